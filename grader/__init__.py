@@ -1,0 +1,1 @@
+"""Grade Transformer code in PyTorch and name the mistake."""

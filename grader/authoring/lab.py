@@ -1,0 +1,110 @@
+"""A probe's surroundings: seeded inputs, weights, and a way to reload the subject."""
+
+import random
+import zlib
+from collections.abc import Callable, Collection, Hashable
+from dataclasses import dataclass, field
+from operator import attrgetter
+from pathlib import Path
+from typing import Any, TypeVar
+
+import torch
+from torch import Tensor, nn
+
+T = TypeVar("T")
+
+
+class Broken(Exception):
+    """The answer breaks the contract in a way that stops the probe. The message is for the student."""
+
+
+@dataclass
+class Named:
+    """An observation with the names of its axes, separated by spaces, and the call that gave it."""
+
+    value: Any
+    axes: str = ""
+    call: str = ""
+
+
+@dataclass
+class Lab:
+    """Gives every subject the same inputs for the same seed and check."""
+
+    seed: str
+    files: Path  # what the exercise's `prepare` wrote
+    reload: Callable[[], Any]  # imports the answer afresh
+    device: str = "cpu"
+    kept: dict[Hashable, Any] = field(default_factory=dict)
+    like: Collection[str] = ()  # biases to zero, because the student's layers have none
+    absent: set[str] = field(default_factory=set)
+    clues: dict[str, Any] = field(default_factory=dict)  # for diagnosis only: never compared
+    call: str = ""  # the call in progress, in words
+
+    def __post_init__(self) -> None:
+        self.random = random.Random(self.seed)
+        self.generator = self.stream("inputs")
+
+    def stream(self, name: str) -> torch.Generator:
+        """A generator of its own, so that what a subject does can't shift the inputs."""
+        return torch.Generator().manual_seed(zlib.crc32(f"{self.seed} {name}".encode()))
+
+    def randn(self, *shape: int) -> Tensor:
+        return torch.randn(shape, generator=self.generator)
+
+    def rand(self, *shape: int) -> Tensor:
+        return torch.rand(shape, generator=self.generator)
+
+    def randint(self, low: int, high: int, *shape: int) -> Tensor:
+        return torch.randint(low, high, shape, generator=self.generator)
+
+    def mask(self, *shape: int) -> Tensor:
+        """A bool mask. Every row allows a key and, if it has two, blocks one. Neighbouring rows differ."""
+        mask = self.rand(*shape) < 0.5
+        rows = mask.view(-1, shape[-1])
+        index = torch.arange(len(rows))
+        start = index + self.random.randrange(shape[-1])
+        rows[index, (start + 1) % shape[-1]] = False
+        rows[index, start % shape[-1]] = True
+        return mask
+
+    def keep(self, key: Hashable, make: Callable[[], T]) -> T:
+        """Build something costly once for all of a subject's checks."""
+        if key not in self.kept:
+            self.kept[key] = make()
+        value: T = self.kept[key]
+        return value
+
+    def fill(self, module: nn.Module, *paths: str) -> dict[str, Tensor]:
+        """Give seeded values to the named parameters, or to the weight and optional bias of the named layers."""
+        filled = {}
+        for path in paths:
+            part = attribute(module, path)
+            names = [path] if isinstance(part, Tensor) else [f"{path}.weight", f"{path}.bias"]
+            for name in names:
+                if name == f"{path}.bias" and getattr(part, "bias", None) is None:
+                    self.absent.add(name)
+                    continue
+                tensor = attribute(module, name)
+                if not isinstance(tensor, Tensor):
+                    raise Broken(f"`{name}` should be a parameter, but it is {type(tensor).__name__}.")
+                with torch.no_grad():
+                    tensor.copy_(self._weights(name, tensor.shape))
+                if name not in self.like:
+                    filled[name] = tensor
+        return filled
+
+    def _weights(self, name: str, shape: torch.Size) -> Tensor:
+        if name in self.like:
+            return torch.zeros(shape)
+        noise = torch.randn(shape, generator=self.stream(name))
+        if len(shape) > 1:
+            return noise / shape[1:].numel() ** 0.5
+        return 0.3 * noise + name.endswith("weight")
+
+
+def attribute(owner: object, path: str) -> Any:
+    try:
+        return attrgetter(path)(owner)
+    except AttributeError:
+        raise Broken(f"Your {type(owner).__name__} has no attribute `{path}`. The checks need that name.") from None

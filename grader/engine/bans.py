@@ -1,0 +1,98 @@
+"""Notice an answer that runs what it was asked to write. The docs list what this only deters."""
+
+import os
+import pkgutil
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import wraps
+from pathlib import PurePath
+from typing import Any
+from unittest.mock import patch
+
+from torch.overrides import TorchFunctionMode
+
+from grader import catalog
+from grader.authoring.permission import permitted
+
+
+class Ban(TorchFunctionMode):
+    """A plain entry of `forbidden` is part of a torch function's name. A dotted one is an attribute to watch.
+
+    The mode sees a torch function under any alias, and a class's method is shared by every alias of the class.
+    """
+
+    def __init__(self, forbidden: list[str]) -> None:
+        super().__init__()
+        self.functions = [name for name in forbidden if "." not in name]
+        self.attributes = [name for name in forbidden if "." in name]
+        self.armed = False
+        self.used = ""
+        self._verdicts: dict[str, bool] = {}
+
+    def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        name = getattr(func, "__name__", "")
+        if name not in self._verdicts:
+            self._verdicts[name] = any(part in name for part in self.functions)
+        if self._verdicts[name]:
+            self.trip(f"PyTorch's `{name}`")
+        return func(*args, **(kwargs or {}))
+
+    def trip(self, what: str) -> None:
+        if self.armed and not permitted.get():
+            self.used = self.used or what
+
+    @contextmanager
+    def installed(self) -> Iterator[None]:
+        """Enter this before the answer is imported, so that its own imports get the watched attributes."""
+        with ExitStack() as stack:
+            for path in self.attributes:
+                owner, name = path.rsplit(".", 1)
+                holder = pkgutil.resolve_name(owner)
+                stack.enter_context(patch.object(holder, name, self._watched(getattr(holder, name), path)))
+            yield
+
+    @contextmanager
+    def watching(self) -> Iterator[None]:
+        self.armed, self.used = True, ""
+        try:
+            with self if self.functions else ExitStack():
+                yield
+        finally:
+            self.armed = False
+
+    def _watched(self, original: Any, path: str) -> Any:
+        @wraps(original)
+        def watched(*args: Any, **kwargs: Any) -> Any:
+            self.trip(f"`{path.removesuffix('.forward').removesuffix('.__call__')}`")
+            return original(*args, **kwargs)
+
+        return watched
+
+
+class OffLimits(PermissionError):
+    """The answer reached for the grader's or the solutions' code."""
+
+
+def guard_private_code(ban: Ban) -> None:
+    """Refuse the oracles, known mistakes and solutions to this process, for good."""
+    exercises = catalog.exercises()
+    folders = tuple(os.path.realpath(root) + os.sep for root in catalog.__path__)
+
+    def private(event: str, target: Any) -> bool:
+        if event == "import":
+            return target.split(".")[0] == "solutions"
+        if not isinstance(target, str | bytes | os.PathLike):
+            return False
+        path = PurePath(os.fsdecode(target))
+        stem = path.name.split(".")[0]
+        if stem in ("oracle", "mistakes"):
+            return os.path.realpath(path).startswith(folders)
+        return stem in exercises and "solutions" in path.parts[-3:-1]
+
+    def audit(event: str, args: tuple[Any, ...]) -> None:
+        if event in ("open", "import") and not permitted.get() and private(event, args[0]):
+            ban.trip("the grader's or the solutions' code")
+            raise OffLimits("the grader's or the solutions' code")
+
+    sys.addaudithook(audit)

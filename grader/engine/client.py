@@ -1,0 +1,197 @@
+"""Grade submissions through a worker process. This side never imports torch."""
+
+import os
+import secrets
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from grader import catalog
+from grader.catalog import Exercise
+from grader.engine import messages
+from grader.engine.messages import Fault, Graded, Hello, Request, Setup
+from grader.errors import GraderError, UsageError
+from grader.isolation import confinement, processes
+from grader.program import Program
+from grader.results import ExerciseResult, Report
+from grader.submissions.planning import plan
+from grader.submissions.submission import Submission
+
+TIMEOUT = 30.0
+WORKER_ENVIRONMENT = {
+    **dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1"),
+    **dict.fromkeys(("HF_HUB_OFFLINE", "HF_HUB_DISABLE_PROGRESS_BARS", "HF_DEACTIVATE_ASYNC_LOAD"), "1"),
+    "TRANSFORMERS_VERBOSITY": "error",
+    "TOKENIZERS_PARALLELISM": "false",
+    # Compiled code would hide from the simulated GPU and from the ban on built-ins.
+    "PYTORCH_JIT": "0",
+    "TORCHDYNAMO_DISABLE": "1",
+    "PYTORCH_NVML_BASED_CUDA_CHECK": "1",
+    "PYTHONHASHSEED": "0",
+    "PYTHONUTF8": "1",
+    "MPLBACKEND": "Agg",
+}
+
+
+def fresh_seed() -> int:
+    return secrets.randbelow(10**9)
+
+
+@dataclass(frozen=True)
+class Options:
+    seed: int = field(default_factory=fresh_seed)
+    device: str = "auto"
+    timeout: float = TIMEOUT
+
+
+class Engine:
+    """One worker, which starts when it is first needed and again after a fault."""
+
+    def __init__(self, device: str = "auto") -> None:
+        self.device = device
+        self.hello: Hello | None = None
+        self._exercises: list[str] = []
+        self._process: subprocess.Popen[bytes] | None = None
+        self._greeted = self._closed = False
+
+    def __enter__(self) -> "Engine":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def start(self, exercises: Iterable[Exercise]) -> None:
+        """Begin to load what these exercises need, without waiting for it."""
+        wanted = [e.id for e in catalog.with_prerequisites(exercises) if e.id not in self._exercises]
+        if self._closed:
+            raise GraderError("Grading was stopped.")
+        if self._process and not wanted:
+            return
+        self._stop()
+        self._exercises += wanted
+        self._root = Path(tempfile.mkdtemp(prefix="grader-"))
+        environment = confinement.clean_environment() | WORKER_ENVIRONMENT
+        environment |= {catalog.COURSE_VARIABLE: str(catalog.course()), "HF_HOME": str(self._root / "hub")}
+        paths = [*environment.get("PYTHONPATH", "").split(os.pathsep)]
+        home = Path(catalog.BUILT_IN).parents[1]
+        paths += [] if home.name.endswith("-packages") else [str(home)]
+        environment["PYTHONPATH"] = os.pathsep.join(os.path.abspath(path) for path in paths if path)
+        with (self._root / "log").open("wb") as log:
+            self._process = subprocess.Popen(
+                [sys.executable, "-m", "grader.engine.worker"],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                cwd=self._root,
+                env=environment,
+                start_new_session=True,
+            )
+        self._send(Setup(self._exercises, self.device, fork=os.environ.get("GRADER_START_METHOD") != "spawn"))
+
+    def wait(self) -> Hello:
+        """Wait until the worker is ready."""
+        if not self._greeted:
+            self.hello, self._greeted = self._receive(), True
+        assert self.hello is not None
+        return self.hello
+
+    def run(self, program: Program, options: Options) -> ExerciseResult:
+        exercise = catalog.get(program.exercise)
+        try:
+            self.start([exercise])
+            self.wait()
+            self._send(Request(program, options.seed, options.timeout))
+            return self._receive().result
+        except GraderError as error:
+            self._stop()
+            if self._closed:
+                raise
+            what = f"The grader failed, and this is no verdict on your code. {error}"
+            return exercise.zero("grader_error", what, "Grade again. If it stays, show this to your instructor.")
+
+    def grade(self, submission: Submission, exercises: Sequence[Exercise], options: Options) -> Iterator[ExerciseResult]:
+        plans = {e.id: plan(submission, e) for e in exercises}
+        started = [e for e in exercises if isinstance(plans[e.id], Program)]
+        if started or self.device == "cuda":
+            self.start(started)
+        if self.device == "cuda":
+            self.wait()
+        return grade_with(lambda program: self.run(program, options), submission, exercises, plans)
+
+    def report(self, results: Iterable[ExerciseResult], options: Options) -> Report:
+        finished = list(results)
+        device, confined = (self.hello.device, self.hello.confined) if self.hello else ("simulated-cuda", None)
+        return Report.of(finished, options.seed, device, confined)
+
+    def close(self) -> None:
+        """Safe from another thread, whose run then raises `GraderError`."""
+        self._closed = True
+        self._stop()
+
+    def _stop(self) -> None:
+        process, self._process, self._greeted = self._process, None, False
+        if process:
+            processes.kill_descendants(process.pid)
+            process.kill()
+            with suppress(OSError, ValueError), process:
+                pass  # closes its pipes and waits for it
+            shutil.rmtree(self._root, ignore_errors=True)
+
+    def _send(self, message: msgspec.Struct) -> None:
+        process = self._process
+        if process and process.stdin:
+            with suppress(OSError, ValueError):  # a dead worker shows at the next read
+                process.stdin.write(messages.line(message))
+                process.stdin.flush()
+
+    def _receive(self) -> Any:
+        process, line, log = self._process, b"", ""
+        with suppress(OSError, ValueError):
+            line = process.stdout.readline() if process and process.stdout else b""
+        if not line.endswith(b"\n"):
+            with suppress(OSError):
+                log = (self._root / "log").read_text(encoding="utf-8", errors="replace")[-1000:]
+            raise GraderError(f"Its worker process ended. {log}".strip())
+        reply = msgspec.json.decode(line, type=Hello | Graded | Fault)
+        if isinstance(reply, Fault):
+            raise (UsageError if reply.usage else GraderError)(reply.text)
+        return reply
+
+
+def grade_with(
+    run: Callable[[Program], ExerciseResult],
+    submission: Submission,
+    exercises: Sequence[Exercise],
+    plans: dict[str, Program | ExerciseResult] | None = None,
+) -> Iterator[ExerciseResult]:
+    """Grade each exercise after its prerequisites, with a stand-in for each of those that doesn't pass."""
+    done: dict[str, ExerciseResult] = {}
+    whole = Submission(submission.documents, refused=submission.refused)
+
+    def grade(exercise: Exercise, source: Submission) -> ExerciseResult:
+        if exercise.id in done:
+            return done[exercise.id]
+        planned = (plans or {}).get(exercise.id) or plan(source, exercise)
+        stand_ins: set[str] = set()
+        for needed in map(catalog.get, exercise.needs if isinstance(planned, Program) else ()):
+            earlier = grade(needed, submission if submission.candidates(needed) else whole)
+            stand_ins |= set(earlier.stand_ins) if earlier.status == "passed" else {needed.id}
+        if stand_ins:
+            planned = plan(source, exercise, stand_ins)
+        if isinstance(planned, Program):
+            result = run(planned)
+            result.file, result.stand_ins = planned.file, planned.stand_ins
+            result.notes = planned.notes + result.notes
+        else:
+            result = planned
+        return done.setdefault(exercise.id, result)
+
+    return (grade(exercise, submission) for exercise in exercises)

@@ -1,0 +1,1 @@
+"""Device checks without a GPU."""

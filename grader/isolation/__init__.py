@@ -1,0 +1,1 @@
+"""Run a function in a limited, confined child process. Nothing here knows of exercises."""

@@ -1,0 +1,66 @@
+"""Watch a process from outside, and end it with all that it started."""
+
+import os
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+import psutil
+from msgspec import Struct
+
+MEMORY = 2 * 2**30  # what a child may use beyond what it starts with
+START_UP = 300.0  # seconds for a child to get ready; one that is spawned imports torch first
+GRACE = 0.5  # seconds past the timeout, for the child to say where it is stuck
+
+
+class Ending(Struct):
+    how: Literal["exited", "timeout", "memory"]
+    code: int = 0  # negative for a signal
+
+
+def supervise(pid: int, poll: Callable[[], int | None], replies: Path, timeout: float) -> Ending:
+    """Wait for a child. Its clock and its memory count from its first reply."""
+    process = psutil.Process(pid)
+    deadline, ceiling, next_look = time.monotonic() + START_UP, None, 0.0
+    while (code := poll()) is None:
+        now = time.monotonic()
+        if now > deadline:
+            return Ending("timeout")
+        with suppress(psutil.Error):
+            if ceiling is None and replies.stat().st_size:
+                deadline, next_look = now + timeout + GRACE, now + 0.05
+                ceiling = process.memory_info().rss + MEMORY
+            elif ceiling is not None and now > next_look:
+                next_look = now + 0.05
+                if process.memory_info().rss > ceiling + MEMORY // 2:
+                    return Ending("memory")
+        time.sleep(0.002)
+    return Ending("exited", code)
+
+
+def kill_descendants(pid: int | None = None) -> None:
+    """Kill everything below a process, and what those start meanwhile."""
+    with suppress(psutil.Error):
+        parent = psutil.Process(pid)
+        while living := [child for child in parent.children(recursive=True) if _alive(child)]:
+            for child in living:
+                with suppress(psutil.NoSuchProcess):
+                    child.kill()
+            time.sleep(0.001)
+
+
+def _alive(process: psutil.Process) -> bool:
+    try:
+        return bool(process.status() != psutil.STATUS_ZOMBIE)
+    except psutil.Error:
+        return False
+
+
+def reap() -> None:
+    """Kill and collect this process's children, adopted ones included. POSIX only."""
+    with suppress(ChildProcessError):
+        while True:
+            if os.waitpid(-1, os.WNOHANG)[0] == 0:
+                kill_descendants()

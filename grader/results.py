@@ -1,0 +1,94 @@
+"""What grading produces. Encoded as JSON, a `Report` is report.json."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Status = Literal["passed", "failed", "not_started", "missing", "error", "timed_out", "crashed", "grader_error"]
+Kind = Literal["shape", "numerical", "gradient", "device", "behavior"]
+
+
+class Frame(Struct):
+    """One line of the student's code, with the tensors that it mentions."""
+
+    file: str
+    line: int
+    code: str
+    tensors: list[str] = []
+
+
+class Picture(Struct):
+    """The same two-dimensional slice of the expected tensor and of the student's. None is NaN or inf."""
+
+    title: str
+    rows: str
+    columns: str
+    expected: list[list[float | None]]
+    got: list[list[float | None]]
+
+
+class Finding(Struct, kw_only=True):
+    """One cause of lost points: what happened, the evidence, and what to try."""
+
+    mistake: str | None = None
+    what: str
+    advice: str = ""
+    check: str = ""
+    call: str = ""
+    evidence: str = ""
+    frames: list[Frame] = []
+    picture: Picture | None = None
+
+
+class CheckResult(Struct, kw_only=True):
+    id: str
+    kind: Kind
+    status: Literal["passed", "failed", "skipped", "advice"]
+    score: float
+    max_score: float
+    message: str = ""
+    title: str = ""
+    mistake: str | None = None
+    error_ratio: float | None = None  # the largest error, as a multiple of the tolerance
+
+
+class ExerciseResult(Struct, kw_only=True):
+    id: str
+    status: Status
+    score: float = 0.0
+    max_score: float
+    mistakes: list[str] = []
+    checks: list[CheckResult] = []
+    title: str = ""
+    file: str = ""
+    findings: list[Finding] = []
+    notes: list[str] = []
+    stand_ins: list[str] = []
+    output: str = ""
+
+
+class Report(Struct, kw_only=True):
+    format: int = 1
+    seed: int
+    device: str
+    score: float
+    max_score: float
+    passed: bool
+    exercises: list[ExerciseResult]
+    confined: bool | None = None  # None: no code had to run
+
+    @classmethod
+    def of(cls, exercises: list[ExerciseResult], seed: int, device: str, confined: bool | None) -> "Report":
+        return cls(
+            seed=seed,
+            device=device,
+            score=round(sum(e.score for e in exercises), 2),
+            max_score=round(sum(e.max_score for e in exercises), 2),
+            passed=all(e.status == "passed" for e in exercises),
+            exercises=exercises,
+            confined=confined,
+        )
+
+    @property
+    def grader_failed(self) -> bool:
+        return any(e.status == "grader_error" for e in self.exercises)

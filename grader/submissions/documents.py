@@ -1,0 +1,144 @@
+"""Read a Python file or a notebook into cells of analysed statements."""
+
+import ast
+import importlib.util
+import json
+import re
+import textwrap
+import unicodedata
+import warnings
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+from typing import Any
+
+import msgspec
+
+from grader.results import Frame
+from grader.submissions.statements import Statement, analyse
+
+MAX_FILE = 100 * 2**20  # a notebook's outputs count here
+MAX_CODE = 2**19
+MAX_MAGICS = 200  # in one cell
+
+MAGIC = re.compile(r"(\s*)(?:(?:\w[\w, ]*=\s*)?[%!]|\?|[\w.]+\?+\s*$|(?:pip3?|conda|cd|ls)\s)")
+PYTHON_CELL_MAGICS = {"time", "timeit", "capture", "prun", "writefile", "file", "python"}
+
+
+@dataclass(eq=False)
+class Cell:
+    label: str
+    text: str
+    grade_id: str = ""
+    statements: list[Statement] = field(default_factory=list)
+    error: str = ""
+    frames: list[Frame] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class Document:
+    path: PurePosixPath
+    cells: list[Cell] = field(default_factory=list)
+    unreadable: str = ""
+
+    @property
+    def is_notebook(self) -> bool:
+        return self.path.suffix.lower() == ".ipynb"
+
+    @property
+    def stem(self) -> str:
+        """The name less what browsers, file managers and Canvas add to it."""
+        name = unicodedata.normalize("NFKC", self.path.stem).lower().removesuffix(".py")
+        return re.sub(r"[ -]", "_", re.sub(r"( ?\(\d+\)|-\d+| - copy| copy( \d+)?){1,4}$", "", name.strip()))
+
+
+class _Cell(msgspec.Struct):
+    cell_type: str = ""
+    source: str | list[str] | None = None
+    metadata: dict[str, Any] | None = None
+
+
+class _Notebook(msgspec.Struct):
+    cells: list[_Cell]
+
+
+def read(name: str, data: bytes) -> Document:
+    document = Document(PurePosixPath(name))
+    if len(data) > MAX_FILE:
+        document.unreadable = f"{name} is larger than the limit of {MAX_FILE // 2**20} MB."
+        return document
+    try:
+        sources = _notebook(name, data) if document.is_notebook else [(name, importlib.util.decode_source(data), "")]
+    except (ValueError, SyntaxError, RecursionError, LookupError, msgspec.ValidationError) as error:
+        if document.is_notebook:
+            document.unreadable = f"{name} isn't a whole notebook ({error}). Save or download it again."
+        else:
+            document.unreadable = f"{name} isn't UTF-8 text. Save it again with the encoding UTF-8."
+        return document
+    if sum(len(text) + 50 for _, text, _ in sources) > MAX_CODE:
+        document.unreadable = f"{name} holds more than the limit of {MAX_CODE // 1024} KB of code."
+    else:
+        document.cells = [parse(*source) for source in sources]
+    return document
+
+
+def _notebook(name: str, data: bytes) -> list[tuple[str, str, str]]:
+    sources = []
+    for number, cell in enumerate(msgspec.convert(json.loads(data), _Notebook).cells, start=1):
+        if cell.cell_type == "code":
+            tags = (cell.metadata or {}).get("nbgrader")
+            grade_id = str(tags.get("grade_id", "")) if isinstance(tags, dict) else ""
+            sources.append((f"{name}, cell {number}", cell_code("".join(cell.source or "")), grade_id))
+    return sources
+
+
+def cell_code(source: str) -> str:
+    """The Python in a cell. Line numbers stay as they are."""
+    text = re.sub(r"\r\n?", "\n", source).encode(errors="replace").decode()
+    while magic := re.match(r"(?:[ \t]*(?:#.*)?\n)*[ \t]*%%(\w*).*", text):
+        if magic[1] not in PYTHON_CELL_MAGICS:
+            return ""
+        text = "\n" * magic[0].count("\n") + text[magic.end() :]
+    return textwrap.dedent(text)
+
+
+def parse(label: str, text: str, grade_id: str = "") -> Cell:
+    """A line that Python rejects and IPython would run as a magic or a shell command becomes `pass`."""
+    cell, lines = Cell(label, text, grade_id), text.split("\n")
+    for _ in range(MAX_MAGICS):
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                cell.statements = analyse(ast.parse(cell.text))
+            return cell
+        except SyntaxError as error:
+            number = min(max(error.lineno or 1, 1), len(lines))
+            line = lines[number - 1]
+            if not (magic := MAGIC.match(line)):
+                cell.error, cell.frames = _cause(error, line), [Frame(label, number, line.strip()[:200])]
+                return cell
+            for following in range(number, len(lines) + 1):
+                continued = lines[following - 1].endswith("\\")
+                lines[following - 1] = f"{magic[1]}pass"
+                if not continued:
+                    break
+            cell.text = "\n".join(lines)
+        except (ValueError, RecursionError, MemoryError) as error:
+            cell.error = _cause(error, "")
+            return cell
+    cell.error = f"It has more than {MAX_MAGICS} lines that start with % or !."
+    return cell
+
+
+def _cause(error: Exception, line: str) -> str:
+    message = error.msg if isinstance(error, SyntaxError) else str(error) or "the code is nested too deeply"
+    if "null bytes" in message:
+        return "It isn't UTF-8 text. Save it again with the encoding UTF-8."
+    if code := re.search(r"U\+([0-9A-F]{4,6})", message):
+        character = chr(int(code[1], 16))
+        name = "full-width space" if character == "\u3000" else unicodedata.name(character, "character").lower()
+        return f"The line holds a {name} ({code[0]}), which Python doesn't accept. Retype it in plain ASCII."
+    if isinstance(error, TabError):
+        return "The indentation mixes tabs and spaces. Use spaces only."
+    if line.lstrip().startswith(">>>"):
+        return "The line starts with the >>> prompt of an example. Remove the prompt."
+    return f"{type(error).__name__}: {message}"

@@ -1,0 +1,172 @@
+"""Decide which statements of which files run for an exercise."""
+
+import ast
+import sys
+from collections.abc import Collection, Iterable, Iterator
+from pathlib import PurePosixPath
+
+from grader import catalog
+from grader.catalog import Exercise
+from grader.program import Module, Part, Program, Step
+from grader.results import ExerciseResult
+from grader.submissions.documents import Cell, Document
+from grader.submissions.statements import Statement, may_affect, needed
+from grader.submissions.submission import Submission, blanks, defines, is_started, stub_cell
+
+USUAL_IMPORTS = "import math\nimport torch\nimport torch.nn as nn\nimport torch.nn.functional as F\n"
+NEVER_SHADOWED = {*sys.stdlib_module_names, "torch", "numpy", "transformers", "tokenizers", "grader", "solutions"}
+
+
+def plan(submission: Submission, exercise: Exercise, stand_ins: Collection[str] = ()) -> Program | ExerciseResult:
+    """The program to run, or the result where there is nothing to run."""
+    found = submission.candidates(exercise)
+    if not found:
+        reasons = [submission.refused, *(d.unreadable for d in submission.documents if d.is_notebook)]
+        if reason := next(filter(None, [*reasons, submission.only and submission.only.unreadable]), ""):
+            return exercise.zero("error", reason)
+        return exercise.zero("missing", f"There is no {exercise.id}.py, and no notebook holds this answer.")
+    if len(found) > 1:
+        names = " and ".join(str(document.path) for document in found[:4])
+        return exercise.zero("error", f"{names} hold different answers.", "Keep one, and move the others away.")
+    outcome = _Planner(submission, exercise, found[0], stand_ins).plan()
+    outcome.file = str(found[0].path)
+    return outcome
+
+
+class _Planner:
+    def __init__(self, submission: Submission, exercise: Exercise, home: Document, stand_ins: Collection[str]) -> None:
+        self.submission, self.exercise, self.home, self.stand_ins = submission, exercise, home, stand_ins
+        self.modules: dict[str, Module] = {}
+        self.wanted: dict[str, set[str]] = {}
+
+    def plan(self) -> Program | ExerciseResult:
+        exercise, home = self.exercise, self.home
+        if home.unreadable:
+            return exercise.zero("error", home.unreadable)
+        if not is_started(home, exercise):
+            return exercise.zero("not_started", "Not started.")
+        own = _own_cells(home, exercise)
+        broken = [cell for cell in own if cell.error]
+        intact = Document(home.path, [cell for cell in home.cells if not cell.error])
+        if broken and not (any(defines(c, exercise) for c in intact.cells) and is_started(intact, exercise)):
+            what = f"Python can't read your code. {broken[-1].error}"
+            return exercise.zero("error", what, "Mend that line, or the one before it.", broken[-1].frames)
+        self._add(exercise.id, home, exercise, set(exercise.defines), demos=own)
+        notes = [f"{cell.label} was left out. {cell.error}" for cell in home.cells if cell.error]
+        return Program(exercise.id, "", self.modules, notes[:5])
+
+    def _add(
+        self, name: str, document: Document, exercise: Exercise | None, names: set[str], demos: Iterable[Cell] = ()
+    ) -> None:
+        """Plan a module for the names that are wanted of it, and then the modules that it imports."""
+        replaced = [catalog.get(id) for id in self.stand_ins]
+        stand_in = exercise.id if exercise and exercise in replaced else ""
+        if not document.is_notebook:  # a file's own definitions stand, unless it is the failing prerequisite
+            replaced = [other for other in replaced if other.id == stand_in]
+        cells = [_prelude(exercise), *document.cells] if document.is_notebook and exercise else document.cells
+        statements = list(_live(cells, exercise, {name for other in replaced for name in other.defines}))
+        core = needed(statements, names)
+        related = needed(statements, names, core | may_affect(statements, core))
+        extras = {s for cell in demos for s in cell.statements if not s.is_import}
+        everything = needed(statements, names, related | extras.intersection(statements))
+        unforeseen = bool(demos) and not any(s.binds & names for s in statements)
+        if unforeseen:  # the answer is made in some other way, or not at all: run it as Python would
+            core = everything = everything | {s for cell in demos for s in cell.statements}
+
+        def step(s: Statement) -> Step:
+            essential = s in core and not isinstance(s.node, ast.For | ast.While)
+            return Step(s.index, essential or unforeseen, sorted(s.binds), s not in related)
+
+        parts = [Part(c.label, c.text, [step(s) for s in c.statements if s in everything]) for c in cells]
+        self.modules[name] = Module([part for part in parts if part.steps], stand_in)
+        if not document.is_notebook and not stand_in:
+            self.modules[name].broken = document.unreadable or _syntax_error(document.cells[0])
+        for imported, wanted in _imports([s for s in statements if s in everything]):
+            self._follow(imported, wanted)
+
+    def _follow(self, name: str, wanted: set[str]) -> None:
+        parts = name.split(".")
+        if name == self.exercise.id or parts[0] in NEVER_SHADOWED or wanted <= self.wanted.get(name, set()):
+            return
+        folder = self.home.path.parent
+        inside = parts[1:] if parts[0] in (folder.name, "exercises") and parts[1:] else parts
+        exercise = catalog.exercises().get(".".join(inside))
+        stem = folder.joinpath(*inside)
+        paths = (f"{stem}.py", f"{stem}/__init__.py", f"{'/'.join(parts)}.py")
+        found = self.submission.importable(exercise) if exercise else []
+        found += [d for path in paths for d in self.submission.documents if str(d.path) == path]
+        if exercise and exercise.id in self.stand_ins:
+            found.append(Document(PurePosixPath(f"{exercise.id}.py")))
+        if not found:
+            return
+        self.wanted.setdefault(name, set()).update(wanted)
+        for length in range(1, len(parts)):
+            self.modules.setdefault(".".join(parts[:length]), Module())
+        self._add(name, found[0], exercise, self.wanted[name])
+
+
+def _own_cells(document: Document, exercise: Exercise) -> list[Cell]:
+    if not document.is_notebook:
+        return document.cells
+    return [cell for cell in document.cells if cell.grade_id == exercise.id or defines(cell, exercise)]
+
+
+def _prelude(exercise: Exercise) -> Cell:
+    """The imports that a notebook began with, in case their cell is gone. The student's own come later, and win."""
+    lines = [s.fingerprint for s in stub_cell(exercise.stub).statements if s.is_import]
+    lines += [f"from {id} import {', '.join(catalog.get(id).defines)}" for id in exercise.needs]
+    return stub_cell(USUAL_IMPORTS + "\n".join(lines))
+
+
+def _live(cells: list[Cell], exercise: Exercise | None, replaced: set[str]) -> Iterator[Statement]:
+    """The statements that may run. The last definition wins, with three exceptions.
+
+    One that a stand-in replaces is left out. So is a blank from the stub that would hide a real answer. And a
+    later exercise's answer cell doesn't override an earlier name, just as it wouldn't from a file of its own.
+    """
+    others = [other for other in catalog.exercises().values() if other is not exercise]
+    untouched = blanks(exercise) if exercise else set()
+    bound: set[str] = set()
+    answered = False
+    for cell in cells:
+        own = exercise is not None and cell.grade_id == exercise.id
+        foreign = answered and not own and any(cell.grade_id == o.id or defines(cell, o) for o in others)
+        foreign = foreign and not (exercise and not cell.grade_id and _redefines_only(cell, exercise, others))
+        earlier = set(bound)
+        for statement in cell.statements:
+            names = set() if statement.is_import else statement.binds
+            hides = foreign or (statement.fingerprint in untouched and "NotImplementedError" in statement.fingerprint)
+            if not (names & replaced or (hides and statement.binds & earlier and not statement.is_import)):
+                bound |= names
+                yield statement
+        answered = answered or own or (exercise is not None and defines(cell, exercise))
+
+
+def _redefines_only(cell: Cell, exercise: Exercise, others: list[Exercise]) -> bool:
+    """A cell that redoes this exercise and perhaps earlier ones is not a later exercise's answer."""
+    order = list(catalog.exercises())
+    later = (other for other in others if order.index(other.id) > order.index(exercise.id))
+    return defines(cell, exercise) and not any(defines(cell, other) for other in later)
+
+
+def _imports(statements: list[Statement]) -> Iterator[tuple[str, set[str]]]:
+    """Each module that the statements may import, with the names that they may want of it."""
+    attributes: set[str] | None = None
+    for node in (node for statement in statements for node in statement.imports):
+        names = {alias.name for alias in node.names}
+        base = node.module if isinstance(node, ast.ImportFrom) else None
+        if all(name.split(".")[0] in NEVER_SHADOWED for name in ([base] if base else names)):
+            continue
+        if attributes is None:
+            walked = (inner for statement in statements for inner in ast.walk(statement.node))
+            attributes = {"__name__", *(inner.attr for inner in walked if isinstance(inner, ast.Attribute))}
+        if base and "*" in names:
+            yield base, {"__name__", *(name for s in statements for name in s.reads | s.uses | s.binds)}
+        elif base:
+            yield base, names
+        yield from ((f"{base}.{name}" if base else name, attributes) for name in sorted(names))
+
+
+def _syntax_error(cell: Cell) -> str:
+    line = f", line {cell.frames[0].line}" if cell.frames else ""
+    return cell.error and f"Python can't read {cell.label}{line}. {cell.error}"

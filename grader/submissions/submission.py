@@ -1,0 +1,131 @@
+"""One student's files, and which of them answers an exercise."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path, PurePosixPath
+
+from grader import catalog
+from grader.catalog import Exercise
+from grader.submissions import documents
+from grader.submissions.documents import MAX_FILE, Cell, Document
+from grader.submissions.statements import needed
+
+MAX_FILES = 500
+SUFFIXES = (".py", ".ipynb")
+NOT_WORK = {"__pycache__", "__MACOSX", "site-packages", "node_modules", "venv"}
+
+
+@dataclass
+class Submission:
+    documents: list[Document]
+    only: Document | None = None  # grade this one, whatever its name; the others are there to be imported
+    refused: str = ""
+
+    @classmethod
+    def of(cls, files: Iterable[tuple[str, bytes]]) -> "Submission":
+        return cls([documents.read(name, data) for name, data in files])
+
+    @classmethod
+    def at(cls, path: Path) -> "Submission":
+        """A folder's own files, or one file with the Python files beside it."""
+        folder = path if path.is_dir() else path.parent
+        beside = (file for file in sorted(folder.iterdir()) if is_work(file.name) and file.is_file())
+        files = [file for file in beside if path.is_dir() or (file.suffix == ".py" and file != path)]
+        submission = cls([_read(file) for file in files])
+        if not path.is_dir():
+            submission.only = _read(path)
+            submission.documents.append(submission.only)
+        return submission
+
+    def candidates(self, exercise: Exercise, labelled_only: bool = False) -> list[Document]:
+        """Where the answer may be. A file name or a cell's id counts for more than a definition."""
+        if self.only and self.only.stem in catalog.exercises() and not self.only.is_notebook:
+            among = [self.only] if self.only.stem == exercise.id else []
+        else:
+            among = [self.only] if self.only else self.documents
+        return self._candidates(exercise, among, labelled_only)
+
+    def importable(self, exercise: Exercise) -> list[Document]:
+        """Where an `import` of the exercise may find it."""
+        return self.candidates(exercise) or self._candidates(exercise, self.documents, labelled_only=True)
+
+    @staticmethod
+    def _candidates(exercise: Exercise, among: list[Document], labelled_only: bool) -> list[Document]:
+        labelled = [d for d in among if is_labelled(d, exercise)]
+        started = [d for d in labelled if is_started(d, exercise)]
+        if not started and not labelled_only:
+            known = catalog.exercises()
+            others = [d for d in among if d not in labelled and (d.is_notebook or d.stem not in known)]
+            defining = [d for d in others if any(defines(cell, exercise) for cell in d.cells)]
+            started, labelled = [d for d in defining if is_started(d, exercise)], labelled + defining
+        distinct = {tuple(cell.text for cell in d.cells): d for d in reversed(started)}
+        return list(distinct.values())[::-1] or labelled[:1]
+
+    def found(self, labelled_only: bool = False) -> list[Exercise]:
+        return [e for e in catalog.exercises().values() if self.candidates(e, labelled_only)]
+
+
+def _read(path: Path) -> Document:
+    try:
+        return documents.read(printable(path.name), read_capped(path))
+    except OSError as error:
+        name = printable(path.name)
+        return Document(PurePosixPath(name), unreadable=f"{name} can't be read: {error.strerror}.")
+
+
+def read_capped(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(min(path.stat().st_size, MAX_FILE) + 1)
+
+
+def printable(name: str) -> str:
+    """A file name with any bytes that aren't text spelled out."""
+    return name.encode(errors="backslashreplace").decode()
+
+
+def is_work(name: str, suffixes: tuple[str, ...] = SUFFIXES) -> bool:
+    parts = PurePosixPath(name).parts
+    return name.lower().endswith(suffixes) and not any(part.startswith(".") or part in NOT_WORK for part in parts)
+
+
+def walk(folder: Path, suffixes: tuple[str, ...] = SUFFIXES) -> Iterator[Path]:
+    """The work below a folder. Links are left out, since one could point at the solutions."""
+    for root, folders, names in os.walk(folder):
+        folders[:] = sorted(name for name in folders if not name.startswith(".") and name not in NOT_WORK)
+        paths = (Path(root, name) for name in sorted(names) if is_work(name, suffixes))
+        yield from (path for path in paths if path.is_file() and not path.is_symlink())
+
+
+def is_labelled(document: Document, exercise: Exercise) -> bool:
+    return document.stem == exercise.id or any(cell.grade_id == exercise.id for cell in document.cells)
+
+
+def defines(cell: Cell, exercise: Exercise) -> bool:
+    if cell.error:
+        return bool(re.search(rf"^(def|class) ({'|'.join(exercise.defines)})\b", cell.text, re.MULTILINE))
+    return any(not s.is_import and s.binds.intersection(exercise.defines) for s in cell.statements)
+
+
+@cache
+def stub_cell(text: str) -> Cell:
+    return documents.parse("stub", text)
+
+
+def blanks(exercise: Exercise) -> set[str]:
+    """The fingerprints of the stub's statements."""
+    return {statement.fingerprint for statement in stub_cell(exercise.stub).statements}
+
+
+def is_started(document: Document, exercise: Exercise) -> bool:
+    own = [c for c in document.cells if not document.is_notebook or c.grade_id == exercise.id or defines(c, exercise)]
+    if document.unreadable or any(cell.error for cell in own):
+        return True
+    untouched, names = blanks(exercise), set(exercise.defines)
+    everything = [statement for cell in document.cells for statement in cell.statements]
+    binding = [s for s in everything if s.binds & names]
+    # In a notebook, an edited import or a name that happens to be reused elsewhere is no start.
+    relevant = needed(everything, names, binding) if binding else [s for cell in own for s in cell.statements]
+    return any(s.fingerprint not in untouched and (not s.is_import or s in binding or s.always) for s in relevant)
