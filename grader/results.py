@@ -4,7 +4,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-Status = Literal["passed", "failed", "not_started", "missing", "error", "timed_out", "crashed", "grader_error"]
+Status = Literal[
+    "passed", "failed", "not_started", "missing", "error", "timed_out", "crashed", "grader_error"
+]
 Kind = Literal["shape", "numerical", "gradient", "device", "behavior"]
 
 
@@ -38,6 +40,7 @@ class Finding(Struct, kw_only=True):
     evidence: str = ""
     frames: list[Frame] = []
     picture: Picture | None = None
+    explains: list[str] = []  # the ids of the checks that it accounts for
 
 
 class CheckResult(Struct, kw_only=True):

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TypeVar
 
@@ -26,6 +27,22 @@ def write(path: Path, content: str | bytes) -> None:
         os.replace(partial, path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def create(path: Path, content: str | bytes) -> bool:
+    """Write a file, unless there is one. Returns whether it did."""
+    if os.path.lexists(path):
+        return False
+    write(path, content)
+    return True
+
+
+def locked(path: Path, timeout: float = 30) -> AbstractContextManager[object]:
+    """A lock between processes, which the system lifts when its holder dies."""
+    from filelock import FileLock
+
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return FileLock(path, timeout=timeout)
 
 
 def save(path: Path, value: object) -> None:

@@ -75,17 +75,27 @@ class Lab:
         value: T = self.kept[key]
         return value
 
+    @staticmethod
+    def attribute(owner: object, path: str) -> Any:
+        """A dotted attribute that the contract names."""
+        try:
+            return attrgetter(path)(owner)
+        except AttributeError:
+            raise Broken(
+                f"Your {type(owner).__name__} has no attribute `{path}`. The checks need that name."
+            ) from None
+
     def fill(self, module: nn.Module, *paths: str) -> dict[str, Tensor]:
         """Give seeded values to the named parameters, or to the weight and optional bias of the named layers."""
         filled = {}
         for path in paths:
-            part = attribute(module, path)
+            part = self.attribute(module, path)
             names = [path] if isinstance(part, Tensor) else [f"{path}.weight", f"{path}.bias"]
             for name in names:
                 if name == f"{path}.bias" and getattr(part, "bias", None) is None:
                     self.absent.add(name)
                     continue
-                tensor = attribute(module, name)
+                tensor = self.attribute(module, name)
                 if not isinstance(tensor, Tensor):
                     raise Broken(f"`{name}` should be a parameter, but it is {type(tensor).__name__}.")
                 with torch.no_grad():
@@ -101,10 +111,3 @@ class Lab:
         if len(shape) > 1:
             return noise / shape[1:].numel() ** 0.5
         return 0.3 * noise + name.endswith("weight")
-
-
-def attribute(owner: object, path: str) -> Any:
-    try:
-        return attrgetter(path)(owner)
-    except AttributeError:
-        raise Broken(f"Your {type(owner).__name__} has no attribute `{path}`. The checks need that name.") from None

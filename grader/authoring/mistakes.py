@@ -10,7 +10,7 @@ from grader.authoring.checks import Check
 from grader.observations import Array, Outcome, Plain
 
 
-@dataclass
+@dataclass(eq=False)
 class Verdict:
     """One check's comparison of a subject with the oracle."""
 
@@ -64,11 +64,12 @@ Rule = Callable[[Evidence], str | None]  # gives the failed check that shows the
 class Mistake:
     """`subjects` make the mistake in different ways. With `when` as well, both must fit.
 
-    With neither, `id` names one of the shared patterns.
+    With neither, `id` names one of the shared patterns. One that isn't `named` is explained to the student, but
+    its id stays out of the results.
     """
 
-    def __init__(self, id: str, *subjects: Any, when: Rule | None = None) -> None:
-        self.id, self.subjects, self.when = id, subjects, when
+    def __init__(self, id: str, *subjects: Any, when: Rule | None = None, named: bool = True) -> None:
+        self.id, self.subjects, self.when, self.named = id, subjects, when, named
 
 
 def subject(oracle: ModuleType, **replaced: Any) -> SimpleNamespace:

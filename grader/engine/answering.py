@@ -22,9 +22,7 @@ FATAL = ("exit", "memory", "input")
 Send = Callable[[Reply], object]
 
 
-def answer(
-    exercise: Exercise, checks: Sequence[Check], loader: Loader, prober: Prober, send: Send
-) -> None:
+def answer(exercise: Exercise, checks: Sequence[Check], loader: Loader, prober: Prober, send: Send) -> None:
     assert prober.ban is not None
     with _captured_output(send), prober.ban.installed(), loader:
         prober.names = names = prober.load()

@@ -55,8 +55,9 @@ class Options:
 class Engine:
     """One worker, which starts when it is first needed and again after a fault."""
 
-    def __init__(self, device: str = "auto") -> None:
-        self.device = device
+    def __init__(self, device: str = "auto", preload: Iterable[Exercise] = ()) -> None:
+        """`preload` is what will be graded later, so that the worker needn't start again for it."""
+        self.device, self._preload = device, list({exercise.id: exercise for exercise in preload}.values())
         self.hello: Hello | None = None
         self._exercises: list[str] = []
         self._process: subprocess.Popen[bytes] | None = None
@@ -70,7 +71,11 @@ class Engine:
 
     def start(self, exercises: Iterable[Exercise]) -> None:
         """Begin to load what these exercises need, without waiting for it."""
-        wanted = [e.id for e in catalog.with_prerequisites(exercises) if e.id not in self._exercises]
+        wanted = [
+            e.id
+            for e in catalog.with_prerequisites([*exercises, *self._preload])
+            if e.id not in self._exercises
+        ]
         if self._closed:
             raise GraderError("Grading was stopped.")
         if self._process and not wanted:
@@ -115,9 +120,13 @@ class Engine:
             if self._closed:
                 raise
             what = f"The grader failed, and this is no verdict on your code. {error}"
-            return exercise.zero("grader_error", what, "Grade again. If it stays, show this to your instructor.")
+            return exercise.zero(
+                "grader_error", what, "Grade again. If it stays, show this to your instructor."
+            )
 
-    def grade(self, submission: Submission, exercises: Sequence[Exercise], options: Options) -> Iterator[ExerciseResult]:
+    def grade(
+        self, submission: Submission, exercises: Sequence[Exercise], options: Options
+    ) -> Iterator[ExerciseResult]:
         plans = {e.id: plan(submission, e) for e in exercises}
         started = [e for e in exercises if isinstance(plans[e.id], Program)]
         if started or self.device == "cuda":
@@ -128,7 +137,9 @@ class Engine:
 
     def report(self, results: Iterable[ExerciseResult], options: Options) -> Report:
         finished = list(results)
-        device, confined = (self.hello.device, self.hello.confined) if self.hello else ("simulated-cuda", None)
+        device, confined = (
+            (self.hello.device, self.hello.confined) if self.hello else ("simulated-cuda", None)
+        )
         return Report.of(finished, options.seed, device, confined)
 
     def close(self) -> None:

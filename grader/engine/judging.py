@@ -23,7 +23,10 @@ from grader.results import CheckResult, ExerciseResult, Finding
 UNSURE = "The simulated GPU can't follow this code, so the points are given. Try it on a real GPU."
 FATAL = {
     "exit": ("Your code ended the program, as `sys.exit` does.", "Return a result instead."),
-    "input": ("Your code waits for `input()`, and nobody is there to type.", "Use the arguments that it is given."),
+    "input": (
+        "Your code waits for `input()`, and nobody is there to type.",
+        "Use the arguments that it is given.",
+    ),
     "memory": (
         f"Your code asked for more than {MEMORY // 2**30} GB of memory.",
         "The inputs are tiny. Look for a size that is computed wrongly, or a list that never stops growing.",
@@ -59,7 +62,9 @@ class Judge:
 
     def _probe(self, subject: int, number: int, like: tuple[str, ...]) -> Outcome:
         names = vars(self._subjects[subject])
-        prober = self._probers.setdefault(subject, Prober(lambda: names, f"{self.seed} {self.exercise.id}", self.files))
+        prober = self._probers.setdefault(
+            subject, Prober(lambda: names, f"{self.seed} {self.exercise.id}", self.files)
+        )
         return digested(self.checks[number], prober.run(self.checks[number], like))
 
     def _expected(self, number: int, like: tuple[str, ...]) -> Outcome:
@@ -91,20 +96,26 @@ class Judge:
         failures = unloaded + [outcome.failure for outcome in scored if outcome and outcome.failure]
         for failure in failures:
             if failure.kind == "forbidden":
-                return self._named_zero("failed", "forbidden-builtin", f"It ran {failure.text[:200]}.", failure)
+                return self._named_zero(
+                    "failed", "forbidden-builtin", f"It ran {failure.text[:200]}.", failure
+                )
             if failure.kind in FATAL:
                 return self.exercise.zero("crashed", *FATAL[failure.kind], failure.frames[-1:])
         if unloaded or (len(failures) == len(scored) and all(failure.on_load for failure in failures)):
             if NO_CUDA.search(failures[0].text):
                 return self._named_zero("error", "hard-coded-cuda", failures[0].text[:700], failures[0])
             what = f"Your answer doesn't load. {failures[0].text[:700]}"
-            return self.exercise.zero("error", what, wording.error_advice(failures[0]), failures[0].frames[-3:])
+            return self.exercise.zero(
+                "error", what, wording.error_advice(failures[0]), failures[0].frames[-3:]
+            )
         if all(scored):
             return None
         if ending.how == "timeout":
             frames = next((reply.frames[-1:] for reply in replies if isinstance(reply, Stuck)), [])
             advice = "Look for a loop that never ends. If the code is only slow, raise --timeout."
-            return self.exercise.zero("timed_out", f"Your code was still running after {timeout:g} s.", advice, frames)
+            return self.exercise.zero(
+                "timed_out", f"Your code was still running after {timeout:g} s.", advice, frames
+            )
         if ending.how == "memory":
             return self.exercise.zero("crashed", *FATAL["memory"])
         advice = "Look for `os._exit` or `abort`, endless recursion, or a call into C code."
@@ -121,15 +132,19 @@ class Judge:
 
     def _listed(self, mistake: str | None) -> str | None:
         """A shared pattern is always explained, but is named only where the exercise lists it."""
-        return mistake if any(known.id == mistake for known in self.mistakes) else None
+        return mistake if any(known.id == mistake and known.named for known in self.mistakes) else None
 
     def _scored(self, outcomes: dict[str, Outcome]) -> ExerciseResult:
         exercise = self.exercise
-        verdicts = {c.id: self._verdict(n, outcomes[c.id]) for n, c in enumerate(self.checks) if c.id in outcomes}
+        verdicts = {
+            c.id: self._verdict(n, outcomes[c.id]) for n, c in enumerate(self.checks) if c.id in outcomes
+        }
         evidence = Evidence({id: verdict for id, verdict in verdicts.items() if verdict.check.weight})
         causes = diagnose(evidence, self.mistakes, self._trial, exercise.independent) if evidence.open else []
         findings = [self._finding(cause, verdicts[cause.shown_by]) for cause in causes]
-        checks = [self._check(c, cents, verdicts.get(c.id), causes) for c, cents in zip(self.checks, self._cents())]
+        checks = [
+            self._check(c, cents, verdicts.get(c.id), causes) for c, cents in zip(self.checks, self._cents())
+        ]
         blank = all(v.got.failure and v.got.failure.kind == "blank" for v in evidence.verdicts.values())
         return ExerciseResult(
             id=exercise.id,
@@ -171,18 +186,25 @@ class Judge:
         finding = Finding(mistake=self._listed(cause.mistake), what="", check=verdict.check.title)
         finding.evidence, finding.frames = verdict.text[:700], failure.frames[-3:] if failure else []
         finding.call = failure.call[:300] if failure else verdict.expected.values[verdict.observation].call
+        finding.explains = [check.id for check in self.checks if check.id in cause.explains]
         finding.picture = wording.picture(verdict, self.exercise.pictures)
         explain = getattr(self.oracle, "explain", lambda *_: None)
         if words := cause.mistake and self.exercise.explain(cause.mistake):
             finding.what, finding.advice = words.what, words.advice
         elif failure and failure.kind == "blank":
-            finding.what, finding.evidence, finding.frames = "A FIXME is still blank.", "", failure.frames[-1:]
+            finding.what, finding.evidence, finding.frames = (
+                "A FIXME is still blank.",
+                "",
+                failure.frames[-1:],
+            )
             finding.advice = "Replace that `raise` line with your code."
         elif text := not failure and explain(verdict.check.id, Evidence({verdict.check.id: verdict})):
             finding.what, finding.evidence = text, ""
         else:
             raised = failure and failure.kind == "exception"
-            finding.what = "Your code raised an exception." if raised else "Your result isn't the expected one."
+            finding.what = (
+                "Your code raised an exception." if raised else "Your result isn't the expected one."
+            )
             finding.advice = wording.advice(verdict)
         return finding
 

@@ -82,8 +82,14 @@ class Loader(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         missing = re.search(r"(?:name '|doesn't define `)(\w+)", failure.text)
         return self.failed.get(missing[1], failure) if missing else failure
 
-    def find_spec(self, name: str, path: Any = None, target: Any = None) -> importlib.machinery.ModuleSpec | None:
-        return importlib.machinery.ModuleSpec(name, self, is_package=True) if name in self.program.modules else None
+    def find_spec(
+        self, name: str, path: Any = None, target: Any = None
+    ) -> importlib.machinery.ModuleSpec | None:
+        return (
+            importlib.machinery.ModuleSpec(name, self, is_package=True)
+            if name in self.program.modules
+            else None
+        )
 
     def exec_module(self, module: ModuleType) -> None:
         plan, statements = self.program.modules[module.__name__], self._statements[module.__name__]
@@ -107,7 +113,12 @@ class Loader(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         for number, part in enumerate(parts):
             file = os.path.abspath(f"{name}.py" if len(parts) == 1 else f"{name}-{number}.py")
             self.labels[file] = part.label
-            linecache.cache[file] = (len(part.text), None, [f"{line}\n" for line in part.text.split("\n")], file)
+            linecache.cache[file] = (
+                len(part.text),
+                None,
+                [f"{line}\n" for line in part.text.split("\n")],
+                file,
+            )
             tree = ast.parse(part.text)
             body = (_Absolute().visit(tree) if re.search(r"from\s+\.", part.text) else tree).body
             statements += [_Statement(step, file, body[step.index]) for step in part.steps]
@@ -152,7 +163,9 @@ class _Absolute(ast.NodeTransformer):
     """`from .attention import f` means the file beside this one."""
 
     def visit_ImportFrom(self, node: ast.ImportFrom) -> ast.stmt:
-        return ast.copy_location(ast.ImportFrom(node.module, node.names, 0) if node.module else ast.Import(node.names), node)
+        return ast.copy_location(
+            ast.ImportFrom(node.module, node.names, 0) if node.module else ast.Import(node.names), node
+        )
 
 
 @contextmanager

@@ -6,7 +6,9 @@ from grader.authoring.calls import LATER, SAME_TWICE
 from grader.authoring.mistakes import Evidence, Rule, Verdict, raises
 from grader.engine.probing import NO_CUDA
 
-WRONG_DEVICE = re.compile(r"same device|Expected a 'cuda'|device type tensor to numpy|on (cuda|cpu).*(cpu|cuda)")
+WRONG_DEVICE = re.compile(
+    r"same device|Expected a 'cuda'|device type tensor to numpy|on (cuda|cpu).*(cpu|cuda)"
+)
 WRONG_DTYPE = re.compile(r"dtype|scalar type|\b(Double|Float)\b")
 
 
@@ -19,7 +21,10 @@ def _first(verdicts: list[Verdict]) -> str | None:
 
 
 def _basics_pass(evidence: Evidence) -> bool:
-    return not any(v.problem for v in evidence.verdicts.values() if v.check.role in ("", "shape"))
+    """The shapes are right, and so is the first and plainest of the exercise's own checks."""
+    verdicts = evidence.verdicts.values()
+    basics = [v for v in verdicts if v.check.role == "shape"] + [v for v in verdicts if not v.check.role][:1]
+    return not any(verdict.problem for verdict in basics)
 
 
 def _stale_cache(evidence: Evidence) -> str | None:
@@ -39,7 +44,9 @@ def _random(new_parameters: bool) -> Rule:
 
 def _misplaced(evidence: Evidence) -> list[Verdict]:
     on_gpu = (verdict for verdict in evidence.open if verdict.check.kind == "device")
-    return [verdict for verdict in on_gpu if verdict.problem == "device" or WRONG_DEVICE.search(verdict.error)]
+    return [
+        verdict for verdict in on_gpu if verdict.problem == "device" or WRONG_DEVICE.search(verdict.error)
+    ]
 
 
 def _dtype_not_kept(evidence: Evidence) -> str | None:
@@ -54,7 +61,8 @@ def _detached(evidence: Evidence) -> str | None:
         wrong = [name for name in v.expected.values if name not in v.right]
         if v.error or not all(name.startswith("the gradient of") for name in wrong):
             return "on Tensor that requires grad" in v.error
-        return any(not getattr(evidence.got(v.check.id, name), "any", lambda: True)() for name in wrong)
+        zero = any(not getattr(evidence.got(v.check.id, name), "any", lambda: True)() for name in wrong)
+        return zero or bool(v.got.clues.get("cut_off"))
 
     return _first([verdict for verdict in _open(evidence, "gradients") if shows(verdict)])
 
@@ -72,10 +80,14 @@ OVERRIDING: dict[str, Rule] = {
     "stale-cache": _stale_cache,
 }
 SHARED: dict[str, Rule] = {
-    "modifies-input": lambda evidence: _first([v for v in _open(evidence, "unmodified") if v.problem == "fact"]),
+    "modifies-input": lambda evidence: _first(
+        [v for v in _open(evidence, "unmodified") if v.problem == "fact"]
+    ),
     "dtype-not-kept": _dtype_not_kept,
     "detached": _detached,
     "squeezes-size-one": _squeezes,
-    "table-not-buffer": lambda evidence: _first([v for v in _misplaced(evidence) if v.got.clues.get("left_behind")]),
+    "table-not-buffer": lambda evidence: _first(
+        [v for v in _misplaced(evidence) if v.got.clues.get("left_behind")]
+    ),
     "cpu-tensor": lambda evidence: _first(_misplaced(evidence)),
 }

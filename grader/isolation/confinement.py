@@ -27,7 +27,15 @@ CUDA_SYSTEM = ["/proc", "/sys", "/usr/local/cuda", "/usr/local/nvidia"]
 
 # The only variables that reach the process which children come from.
 KEPT = {"PATH", "LANG", "LC_ALL", "LC_CTYPE", "TZ", "HOME", "USERPROFILE", "APPDATA", "SYSTEMROOT", "WINDIR"}
-KEPT |= {"PYTHONPATH", "PYTHONHOME", "PYTHONUSERBASE", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH", "USER", "USERNAME"}
+KEPT |= {
+    "PYTHONPATH",
+    "PYTHONHOME",
+    "PYTHONUSERBASE",
+    "LD_LIBRARY_PATH",
+    "DYLD_LIBRARY_PATH",
+    "USER",
+    "USERNAME",
+}
 KEPT |= {"CUDA_VISIBLE_DEVICES", "CUDA_HOME", "CUDA_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"}
 
 
@@ -55,8 +63,16 @@ def landlock_version() -> int:
 def libraries() -> list[str]:
     """Python and its packages. Not all of `sys.path`, which may hold a checkout with its solutions."""
     paths = [*SYSTEM, *site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib")]
-    paths += [f"{prefix}/{part}" for prefix in (sys.prefix, sys.base_prefix) for part in ("lib", "bin", "pyvenv.cfg")]
-    paths += [str(Path(file).parent) for name in ("torch", "numpy", "transformers", "grader") if (file := _file(name))]
+    paths += [
+        f"{prefix}/{part}"
+        for prefix in (sys.prefix, sys.base_prefix)
+        for part in ("lib", "bin", "pyvenv.cfg")
+    ]
+    paths += [
+        str(Path(file).parent)
+        for name in ("torch", "numpy", "transformers", "grader")
+        if (file := _file(name))
+    ]
     paths += [path for path in sys.path if path.endswith(("site-packages", "dist-packages"))]
     return [path for path in dict.fromkeys(paths) if os.path.exists(path)]
 

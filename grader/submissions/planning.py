@@ -1,9 +1,12 @@
 """Decide which statements of which files run for an exercise."""
 
 import ast
+import hashlib
 import sys
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import PurePosixPath
+
+import msgspec
 
 from grader import catalog
 from grader.catalog import Exercise
@@ -14,10 +17,20 @@ from grader.submissions.statements import Statement, may_affect, needed
 from grader.submissions.submission import Submission, blanks, defines, is_started, stub_cell
 
 USUAL_IMPORTS = "import math\nimport torch\nimport torch.nn as nn\nimport torch.nn.functional as F\n"
-NEVER_SHADOWED = {*sys.stdlib_module_names, "torch", "numpy", "transformers", "tokenizers", "grader", "solutions"}
+NEVER_SHADOWED = {
+    *sys.stdlib_module_names,
+    "torch",
+    "numpy",
+    "transformers",
+    "tokenizers",
+    "grader",
+    "solutions",
+}
 
 
-def plan(submission: Submission, exercise: Exercise, stand_ins: Collection[str] = ()) -> Program | ExerciseResult:
+def plan(
+    submission: Submission, exercise: Exercise, stand_ins: Collection[str] = ()
+) -> Program | ExerciseResult:
     """The program to run, or the result where there is nothing to run."""
     found = submission.candidates(exercise)
     if not found:
@@ -27,14 +40,26 @@ def plan(submission: Submission, exercise: Exercise, stand_ins: Collection[str] 
         return exercise.zero("missing", f"There is no {exercise.id}.py, and no notebook holds this answer.")
     if len(found) > 1:
         names = " and ".join(str(document.path) for document in found[:4])
-        return exercise.zero("error", f"{names} hold different answers.", "Keep one, and move the others away.")
+        return exercise.zero(
+            "error", f"{names} hold different answers.", "Keep one, and move the others away."
+        )
     outcome = _Planner(submission, exercise, found[0], stand_ins).plan()
     outcome.file = str(found[0].path)
     return outcome
 
 
+def fingerprint(submission: Submission, exercise: Exercise) -> str:
+    """Changes when any code that runs for the exercise does."""
+    planned = plan(submission, exercise)
+    return hashlib.sha256(
+        msgspec.json.encode(planned.modules if isinstance(planned, Program) else planned)
+    ).hexdigest()
+
+
 class _Planner:
-    def __init__(self, submission: Submission, exercise: Exercise, home: Document, stand_ins: Collection[str]) -> None:
+    def __init__(
+        self, submission: Submission, exercise: Exercise, home: Document, stand_ins: Collection[str]
+    ) -> None:
         self.submission, self.exercise, self.home, self.stand_ins = submission, exercise, home, stand_ins
         self.modules: dict[str, Module] = {}
         self.wanted: dict[str, set[str]] = {}
@@ -56,7 +81,12 @@ class _Planner:
         return Program(exercise.id, "", self.modules, notes[:5])
 
     def _add(
-        self, name: str, document: Document, exercise: Exercise | None, names: set[str], demos: Iterable[Cell] = ()
+        self,
+        name: str,
+        document: Document,
+        exercise: Exercise | None,
+        names: set[str],
+        demos: Iterable[Cell] = (),
     ) -> None:
         """Plan a module for the names that are wanted of it, and then the modules that it imports."""
         replaced = [catalog.get(id) for id in self.stand_ins]
@@ -135,7 +165,9 @@ def _live(cells: list[Cell], exercise: Exercise | None, replaced: set[str]) -> I
         earlier = set(bound)
         for statement in cell.statements:
             names = set() if statement.is_import else statement.binds
-            hides = foreign or (statement.fingerprint in untouched and "NotImplementedError" in statement.fingerprint)
+            hides = foreign or (
+                statement.fingerprint in untouched and "NotImplementedError" in statement.fingerprint
+            )
             if not (names & replaced or (hides and statement.binds & earlier and not statement.is_import)):
                 bound |= names
                 yield statement

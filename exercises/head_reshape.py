@@ -1,0 +1,43 @@
+"""Splitting and merging heads
+
+Multi-head attention runs H small attentions side by side, each on its own slice
+of every token's features. Giving the heads an axis next to the batch lets one
+matrix product serve them all.
+
+    split_heads:  (B, S, d_model) -> (B, H, S, d_k)      d_k = d_model / H
+    merge_heads:  (B, H, S, d_k)  -> (B, S, d_model)
+
+Head h holds features h·d_k up to (h+1)·d_k - 1 of every token. The right shape
+isn't enough: each number has to stay with its token.
+
+**Rules**
+
+- `merge_heads` undoes `split_heads`. `num_heads` always divides `d_model`.
+- Both work on contiguous and on non-contiguous input.
+- Any size from 1 up works, and so does a later call with other sizes.
+- Results keep the input's dtype (float32 or float64) and device, and pass
+  gradients back. The input is not modified.
+
+**Example**
+
+    x = torch.tensor([[[0.0, 1.0, 2.0, 3.0],        # token 0
+                       [4.0, 5.0, 6.0, 7.0]]])      # token 1
+    split_heads(x, 2)
+    # [[[[0, 1], [4, 5]],                             head 0
+    #   [[2, 3], [6, 7]]]]                            head 1
+"""
+
+import torch
+from torch import Tensor
+
+
+def split_heads(x: Tensor, num_heads: int) -> Tensor:
+    """(B, S, d_model) -> (B, H, S, d_k)"""
+    # FIXME: replace the next line with your code
+    raise NotImplementedError("FIXME")
+
+
+def merge_heads(x: Tensor) -> Tensor:
+    """(B, H, S, d_k) -> (B, S, d_model)"""
+    # FIXME: replace the next line with your code
+    raise NotImplementedError("FIXME")

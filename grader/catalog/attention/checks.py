@@ -1,0 +1,125 @@
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from grader.authoring import Call, Case, Lab, Tolerance, check
+
+FAR = 997.0  # with the noise below, scaled scores stay within 1000
+
+
+def far_scores(Q: Tensor, K: Tensor, signs: Tensor) -> None:
+    """Make key j's scaled scores about `signs[j]` * FAR, and yet close enough for softmax not to saturate."""
+    Q.copy_(Q.sign() * 0.9)
+    K.clamp_(-1, 1)
+    size = (FAR * Q.size(-1) ** 0.5) ** 0.5
+    Q[..., 0], K[..., 0] = size, size * signs
+
+
+def _inputs(lab: Lab, c: Case) -> dict[str, Any]:
+    Q, K, V = (
+        lab.randn(*c.lead, c.Lq, c.d_k),
+        lab.randn(*c.lead, c.Lk, c.d_k),
+        lab.randn(*c.lead, c.Lk, c.d_v),
+    )
+    mask = lab.mask(*c.mask(c)) if c.mask else None
+    if c.zeros:
+        Q[..., 1, :], K[..., 2, :], V[..., 0, :] = 0, 0, 0
+    if c.far:
+        far_scores(Q, K, torch.tensor(c.far) if mask is None else torch.where(mask[..., 0, :], -1.0, 1.0))
+    if c.strided:
+        Q, K, V = (x.transpose(0, 1).contiguous().transpose(0, 1) for x in (Q, K, V))
+    return {"Q": Q, "K": K, "V": V} | ({} if mask is None else {"mask": mask.to(c.mask_dtype)})
+
+
+def _outputs(c: Case) -> dict[str, str]:
+    lead = "batch head" if len(c.lead) == 2 else "batch"
+    return {"output": f"{lead} query d_v", "weights": f"{lead} query key"}
+
+
+SIZES = {"lead": (2,), "Lq": 5, "Lk": 5, "d_k": 6, "d_v": 3}
+PLAIN = {"mask": None, "mask_dtype": torch.bool, "zeros": False, "far": 0, "strided": False}
+call = Call("scaled_dot_product_attention", SIZES | PLAIN, _inputs, _outputs, differentiable=("Q", "K", "V"))
+
+MASKED = {"mask": lambda c: (*c.lead, c.Lq, c.Lk)}
+SHARED_MASK = {"mask": lambda c: (c.Lq, c.Lk)}
+PADDING = {"mask": lambda c: (c.lead[0], *[1] * len(c.lead), c.Lk)}
+CROSS, HEADS = {"Lq": 4, "Lk": 7}, {"lead": (2, 9)}
+FLOAT_MASK = MASKED | {"mask_dtype": torch.float32}
+
+
+@check("behavior", weight=0)
+def blocked_rows(answer: Any, lab: Lab) -> dict[str, bool]:
+    """A query whose keys are all blocked gives no NaN."""
+    arguments = call.arguments(lab, **MASKED)
+    arguments["mask"][:, 0] = False
+    output = call.invoke(call.build(answer, lab), lab, arguments)["output"].value
+    return {"the output is finite when a query has no key to attend to": bool(output.isfinite().all())}
+
+
+CHECKS = [
+    call.shape(weight=2),
+    call.values("unmasked", "Matches PyTorch without a mask", weight=3),
+    call.values("square", "Works when Lk equals d_k", {"Lq": 6, "Lk": 6}, {"Lq": 6, "Lk": 6, "d_v": 6}),
+    call.values("lengths", "Works when Lq differs from Lk", CROSS, {"Lq": 7, "Lk": 4}),
+    call.values("heads", "Works with a head axis", HEADS, HEADS | {"strided": True}),
+    call.values("bool-mask", "Obeys a bool mask", MASKED, weight=2),
+    call.values(
+        "number-masks",
+        "Obeys int and float masks",
+        MASKED | {"mask_dtype": torch.int64},
+        FLOAT_MASK,
+        MASKED | {"mask_dtype": torch.int32},
+    ),
+    call.values("masked-lengths", "Obeys a mask when Lq differs from Lk", MASKED | CROSS, weight=0.5),
+    call.values(
+        "broadcast",
+        "Broadcasts masks of other shapes",
+        *(mask | lead for lead in ({}, HEADS) for mask in (SHARED_MASK, PADDING)),
+        HEADS | MASKED,
+        HEADS | CROSS | {"mask": lambda c: (2, 1, c.Lq, c.Lk)},
+        {"lead": (5,)} | SHARED_MASK,
+    ),
+    call.values(
+        "zeros", "Treats a score of 0 like any other", {"zeros": True}, MASKED | {"zeros": True}, weight=0.5
+    ),
+    call.values(
+        "large",
+        "Stays right with large scores",
+        {"far": 1.0},
+        {"far": -1.0},
+        tolerance=Tolerance.LARGE_SCORES,
+    ),
+    call.values(
+        "large-masked",
+        "Blocks keys with large scores",
+        PADDING | {"far": 1.0},
+        tolerance=Tolerance.LARGE_SCORES,
+        weight=0.5,
+    ),
+    call.gradients({}, MASKED | HEADS | CROSS, weight=2),
+    call.dtype({}, MASKED),
+    call.size_one(
+        *({name: 1} for name in ("Lq", "Lk", "d_k", "d_v")),
+        {"lead": (1,)},
+        {"lead": (2, 1)},
+        MASKED | {"lead": (1, 3)},
+        MASKED | {"Lq": 1},
+        MASKED | {"lead": (1,), "Lq": 1, "Lk": 1},
+    ),
+    call.values(
+        "long",
+        "Works on long sequences",
+        {"lead": (1,), "Lq": 3, "Lk": 1100},
+        {"Lq": 140, "Lk": 2},
+        weight=0.5,
+    ),
+    call.second_call({"lead": (3,), "Lq": 9, "Lk": 9, "d_k": 10}, MASKED, weight=0.5),
+    call.repeatable(weight=0.5),
+    call.unmodified({}, MASKED, FLOAT_MASK, weight=0.5),
+    call.device({}, MASKED, FLOAT_MASK, weight=2),
+    blocked_rows,
+    call.values(
+        "float16", "Works in float16", MASKED | {"dtype": torch.float16}, tolerance=Tolerance.HALF, weight=0
+    ),
+]

@@ -1,0 +1,53 @@
+from collections.abc import Iterator
+from typing import Any
+
+import torch
+
+from grader.authoring import Call, Case, Check, Lab, Named, Tolerance
+from grader.catalog.attention.checks import far_scores
+
+
+def _masks(*lengths: int) -> Any:
+    def probe(answer: Any, lab: Lab) -> Iterator[tuple[str, Named]]:
+        for length in lengths:
+            lab.call = f"create_causal_mask({length})"
+            mask = answer.create_causal_mask(length)
+            if isinstance(mask, torch.Tensor):
+                lab.clues.setdefault("additive", bool((mask.float() < -1).any()))
+                mask = mask != 0
+            yield f"mask #{length}", Named(mask, "query key", lab.call)
+
+    return probe
+
+
+def _inputs(lab: Lab, c: Case) -> dict[str, Any]:
+    Q, K, V = lab.randn(c.B, c.S, c.d_k), lab.randn(c.B, c.S, c.d_k), lab.randn(c.B, c.S, c.d_v)
+    if c.zeros:
+        Q[:, 3], K[:, 1] = 0, 0
+    if c.far:  # the early queries may see only very low scores, and must ignore very high ones
+        far_scores(Q, K, torch.where(torch.arange(c.S) < c.S // 2, -1.0, 1.0))
+    return {"Q": Q, "K": K, "V": V}
+
+
+CASE = {"B": 2, "S": 5, "d_k": 6, "d_v": 3, "zeros": False, "far": False}
+call = Call("causal_attention", CASE, _inputs, {"output": "batch query d_v"}, differentiable=("Q", "K", "V"))
+
+CHECKS = [
+    Check("mask", "The mask allows j ≤ i", _masks(6), weight=3),
+    Check("mask-sizes", "The mask is right for any length", _masks(1, 2, 9, 3, 140), weight=1),
+    call.shape(weight=1.5),
+    call.values("values", "Matches PyTorch's causal attention", {}, {"B": 6, "S": 6, "d_v": 6}, weight=4),
+    call.values("zeros", "Treats a score of 0 like any other", {"zeros": True}, weight=0.5),
+    call.values(
+        "large", "Stays right with large scores", {"far": True, "S": 8}, tolerance=Tolerance.LARGE_SCORES
+    ),
+    call.gradients(weight=2),
+    call.dtype(),
+    call.size_one(*({name: 1} for name in ("B", "S", "d_k", "d_v"))),
+    call.values("long", "Works on long sequences", {"S": 140, "d_k": 2, "d_v": 2}, weight=0.5),
+    call.second_call({"B": 3, "S": 9, "d_k": 10}),
+    call.repeatable(weight=0.5),
+    call.unmodified(weight=0.5),
+    call.device(weight=2),
+    call.values("float16", "Works in float16", {"dtype": torch.float16}, tolerance=Tolerance.HALF, weight=0),
+]

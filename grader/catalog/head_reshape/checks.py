@@ -1,0 +1,49 @@
+from typing import Any
+
+from torch import Tensor
+
+from grader.authoring import Call, Case, Check, Lab
+
+
+def _laid_out(x: Tensor, layout: str) -> Tensor:
+    if layout == "sliced":
+        return x.repeat_interleave(2, -1)[..., ::2]
+    axes = {"transposed": (1, 2), "batch-second": (0, 1)}.get(layout)
+    return x.transpose(*axes).contiguous().transpose(*axes) if axes else x
+
+
+def _tokens(lab: Lab, c: Case) -> dict[str, Any]:
+    return {"x": _laid_out(lab.randn(c.B, c.S, c.H * c.d_k), c.layout), "num_heads": c.H}
+
+
+def _heads(lab: Lab, c: Case) -> dict[str, Any]:
+    return {"x": _laid_out(lab.randn(c.B, c.H, c.S, c.d_k), c.layout)}
+
+
+def _checks(call: Call, title: str) -> list[Check]:
+    layouts = [{"layout": layout} for layout in ("transposed", "batch-second", "sliced")]
+    return [
+        call.shape(weight=1),
+        call.values(call.prefix, title, {}, {"B": 4, "S": 4, "H": 4}, {"S": 140, "H": 2, "d_k": 3}, weight=4),
+        call.values(f"{call.prefix}-layouts", f"Works on non-contiguous input ({call.name})", *layouts),
+        call.gradients(),
+        call.dtype(weight=0.5),
+        call.size_one(*({name: 1} for name in ("B", "S", "H", "d_k"))),
+        call.second_call({"B": 3, "S": 7, "H": 6, "d_k": 2}, weight=0.5),
+        call.unmodified({}, layouts[0], weight=0.5),
+        call.device(),
+    ]
+
+
+CASE = {"B": 2, "S": 5, "H": 3, "d_k": 4, "layout": "contiguous"}
+split = Call(
+    "split_heads", CASE, _tokens, {"output": "batch head token d_k"}, differentiable=["x"], prefix="split"
+)
+merge = Call(
+    "merge_heads", CASE, _heads, {"output": "batch token d_model"}, differentiable=["x"], prefix="merge"
+)
+
+CHECKS = [
+    *_checks(split, "Each head gets its block of features"),
+    *_checks(merge, "Each token gets its features back"),
+]

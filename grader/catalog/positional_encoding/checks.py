@@ -1,0 +1,51 @@
+from typing import Any
+
+from grader.authoring import Call, Case, Lab, Tolerance, check
+
+
+def _construct(lab: Lab, c: Case) -> tuple[int, ...]:
+    return (c.d_model, c.max_len) if c.max_len else (c.d_model,)
+
+
+call = Call(
+    "PositionalEncoding",
+    {"B": 3, "S": 7, "d_model": 12, "max_len": 40, "size": 1},
+    lambda lab, c: {"x": lab.randn(c.B, c.S, c.d_model) * c.size},
+    {"output": "batch position feature"},
+    construct=_construct,
+    differentiable=["x"],
+    tolerance=Tolerance.ANGLES,
+)
+FAR = {"B": 2, "d_model": 6, "size": 0}
+
+
+@check("behavior")
+def frozen(answer: Any, lab: Lab) -> dict[str, bool]:
+    """Has nothing to train."""
+    module = call.build(answer, lab)
+    call.invoke(module, lab, call.arguments(lab))
+    return {"no parameter requires a gradient": not any(p.requires_grad for p in module.parameters())}
+
+
+CHECKS = [
+    call.values("table", "Adds the formula's table to zeros", {"size": 0, "S": 16}, weight=4),
+    call.shape(weight=1.5),
+    call.values("values", "Adds the table to any input", {}, {"B": 10, "S": 10, "d_model": 10}, weight=3),
+    call.values("max-len", "Works when S equals max_len", {"S": 40}, {"S": 1, "max_len": 1}),
+    call.values(
+        "long",
+        "Works at far positions, and with the default max_len",
+        FAR | {"S": 5000, "max_len": None},
+        FAR | {"S": 5200, "max_len": 5300},
+        tolerance=Tolerance.LARGE_ANGLES,
+    ),
+    frozen,
+    call.gradients(),
+    call.dtype(),
+    call.size_one({"B": 1}, {"S": 1}, {"d_model": 2}),
+    call.second_call({"B": 4, "S": 19}),
+    call.repeatable(weight=0.5),
+    call.unmodified(weight=0.5),
+    call.device(weight=2),
+    call.values("odd", "Works with an odd d_model", {"d_model": 7}, weight=0),
+]

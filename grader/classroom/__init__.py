@@ -1,0 +1,1 @@
+"""For instructors: releases, nbgrader, whole classes and Gradescope."""

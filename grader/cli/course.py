@@ -1,0 +1,89 @@
+"""The commands that keep a course sound."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from grader import catalog
+from grader.cli import options
+from grader.cli.options import TIMEOUT, Course, Device, Devices, Ids, Jobs, Seed, Timeout, Tracks
+
+app = typer.Typer()
+
+
+@app.command()
+def stubs(exercise: Ids = None, course: Course = None) -> None:
+    """Regenerate the stubs from solutions/."""
+    from grader.course import stubs
+    from grader.report.terminal import Screen
+
+    chosen, screen = catalog.select(exercise or []) or stubs.owned(), Screen()
+    for path in stubs.regenerate(chosen):
+        screen.say(f"Kept {path}, since someone has worked in it.", "yellow")
+    screen.say(f"{len(chosen)} stubs match their solutions.")
+
+
+@app.command()
+def validate(
+    exercise: Ids = None,
+    track: Tracks = None,
+    seed: Seed = None,
+    seeds: Annotated[int, Option(min=1, metavar="N", help="Repeat with this many seeds.")] = 1,
+    device: Device = Devices.auto,
+    timeout: Timeout = TIMEOUT,
+    jobs: Jobs = None,
+    course: Course = None,
+) -> None:
+    """Prove the solutions, the stubs and the diagnoses."""
+    from grader.course import stubs, validate
+    from grader.engine import pool
+    from grader.report.terminal import Screen
+
+    chosen, screen = catalog.select(exercise or [], track or []) or stubs.owned(), Screen()
+    settings = options.grading(seed, device, timeout)
+    claims = [proof for e in chosen for proof in validate.proofs(e)]
+    proofs = [replace(proof, seed=settings.seed + n) for n in range(seeds) for proof in claims]
+    problems, broken = [f"{e.id}: {fault}" for e in chosen for fault in validate.faults(e)], False
+    with screen.progress("Validating", len(proofs)) as advance:
+        for proof, result in validate.run(proofs, settings, jobs or pool.cores()):
+            broken |= result.status == "grader_error"
+            if objection := proof.objection(result):
+                problems.append(f"{proof.exercise.id}: expected that {proof.claim}, but {objection}")
+            advance()
+    for problem in problems:
+        screen.say(f"✗ {problem}", "red")
+    named = sum(len(validate.edits(e)) for e in chosen)
+    counts = (
+        f"{len(chosen)} exercises, {named} known mistakes, {len(proofs)} proofs, from seed {settings.seed}"
+    )
+    screen.say(f"{counts}: {f'{len(problems)} problems' if problems else 'all hold'}.", "bold")
+    raise typer.Exit(3 if broken else int(bool(problems)))
+
+
+@app.command("cuda-cases")
+def cuda_cases(
+    file: Annotated[Path, Argument(exists=True, dir_okay=False)] = Path("tests/cuda-cases.json"),
+    record: Annotated[
+        bool, Option("--record", help="First record the outcomes on this machine's GPU.")
+    ] = False,
+) -> None:
+    """Compare the simulated GPU with recorded CUDA outcomes."""
+    from grader.gpu import cases
+    from grader.report.terminal import Screen
+
+    if record:
+        cases.record(file)
+    known, screen = cases.read(file), Screen()
+    differing = [(case, got) for case, got in zip(known.cases, cases.simulated(known)) if got != case.outcome]
+    for case, got in differing:
+        screen.say(f"{case.code}\n  CUDA: {case.outcome}, simulation: {got}")
+    source = f"recorded on {known.recorded_on}" if known.recorded_on else "unconfirmed on a real GPU"
+    screen.say(
+        f"{len(known.cases) - len(differing)} of {len(known.cases)} agree. The outcomes are {source}.", "bold"
+    )
+    raise typer.Exit(
+        int(any(got == "error" for _, got in differing) or len(differing) > 0.05 * len(known.cases))
+    )

@@ -1,0 +1,102 @@
+"""Make a stub of a solution, by blanking what lies between its markers."""
+
+import ast
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from grader import catalog, storage
+from grader.catalog import Exercise
+from grader.errors import UsageError
+
+BEGIN, STUB, END = "### BEGIN SOLUTION", "### STUB", "### END SOLUTION"
+BLANK = ["# FIXME: replace the next line with your code", 'raise NotImplementedError("FIXME")']
+LOOKS_LIKE_A_MARKER = re.compile(r"#+\s*(begin|end)[\s_-]*sol|^\s*###", re.IGNORECASE)
+
+
+def solution_path(exercise: Exercise) -> Path:
+    return catalog.course() / "solutions" / f"{exercise.id}.py"
+
+
+def solution(exercise: Exercise) -> str:
+    path = solution_path(exercise)
+    if not path.is_file():
+        raise UsageError(
+            f"This needs {path}. Run it in the instructor's repository, or name that with --course."
+        )
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeError:
+        raise UsageError(f"{path} isn't UTF-8 text. Save it as UTF-8.") from None
+
+
+def owned() -> list[Exercise]:
+    """The exercises that the course folder answers for: its own, and any that it has a solution to."""
+    known = catalog.exercises().values()
+    found = [e for e in known if solution_path(e).is_file() or e.folder.parent != catalog.BUILT_IN]
+    if not found:
+        raise UsageError(
+            f"There is no solutions/ folder in {catalog.course()}. "
+            "Run this in the instructor's repository, or name that with --course."
+        )
+    return found
+
+
+def sections(source: str, name: str) -> Iterator[tuple[str, str]]:
+    """Each line with the marker that it comes under. A marker comes under itself."""
+    follows = {BEGIN: [END], STUB: [BEGIN], END: [BEGIN, STUB]}
+    state = END
+    for number, line in enumerate(source.split("\n"), start=1):
+        marker = line.strip()
+        if state in follows.get(marker, ()):
+            state = marker
+        elif LOOKS_LIKE_A_MARKER.search(line):
+            raise UsageError(f"{name}, line {number}: this marker is mistyped or out of order: {marker}")
+        yield state, line
+    if state != END:
+        raise UsageError(f"{name}: the last {BEGIN} has no {END}.")
+
+
+def blanked(source: str, name: str) -> str:
+    """After `### STUB`, comment lines give what the student gets in place of a blank."""
+    lines, previous = [], END
+    for state, line in sections(source, name):
+        if state == END and previous == BEGIN:
+            lines += [line.removesuffix(line.lstrip()) + text for text in BLANK]
+        elif state == previous == STUB:
+            lines.append(re.sub("# ?", "", line, count=1).rstrip())
+        elif state == previous == END:
+            lines.append(line)
+        previous = state
+    return "\n".join(lines)
+
+
+def make(source: str, name: str) -> str:
+    stub = blanked(source, name)
+    if stub == source:
+        raise UsageError(f"{name} has no {BEGIN} marker, so its stub would be the solution.")
+    for what, text in (("it", source), ("its stub", stub)):
+        try:
+            compile(ast.parse(text), name, "exec")
+        except SyntaxError as error:
+            raise UsageError(f"{name}: {what} doesn't compile. Line {error.lineno}: {error.msg}.") from None
+    return stub
+
+
+def of(exercise: Exercise) -> str:
+    return make(solution(exercise), f"solutions/{exercise.id}.py")
+
+
+def regenerate(exercises: Iterable[Exercise]) -> list[Path]:
+    """Write the catalog's stubs and those in exercises/. Returns the files that were kept for the work in them."""
+    kept = []
+    for exercise, stub in [(exercise, of(exercise)) for exercise in exercises]:
+        pristine, visible = exercise.folder / "stub.txt", catalog.course() / "exercises" / f"{exercise.id}.py"
+        before = exercise.stub if pristine.exists() else None
+        if not visible.exists() or visible.read_text(encoding="utf-8", errors="replace") in (before, stub):
+            storage.write(visible, stub)
+        else:
+            kept.append(visible)
+        if before != stub:
+            storage.write(pristine, stub)
+    return kept

@@ -1,0 +1,45 @@
+"""Grade many things at once, with one engine for each job."""
+
+import os
+import queue
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack
+from itertools import islice
+from typing import TypeVar
+
+from grader.catalog import Exercise
+from grader.engine.client import Engine
+
+T, R = TypeVar("T"), TypeVar("R")
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def each(
+    work: Callable[[Engine, T], R], items: Iterable[T], exercises: Iterable[Exercise], device: str, jobs: int
+) -> Iterator[tuple[T, R]]:
+    """Each item with its result, as they finish. Only a few items are in memory at a time."""
+    idle, waiting, wanted = queue.SimpleQueue[Engine](), iter(items), list(exercises)
+
+    def task(item: T) -> tuple[T, R]:
+        engine = idle.get()
+        try:
+            return item, work(engine, item)
+        finally:
+            idle.put(engine)
+
+    with (
+        ThreadPoolExecutor(jobs) as threads,
+        ExitStack() as engines,
+    ):  # engines close first, which frees the threads
+        for _ in range(jobs):
+            idle.put(engines.enter_context(Engine(device, preload=wanted)))
+        running: set[Future[tuple[T, R]]] = set()
+        while running := running | {
+            threads.submit(task, item) for item in islice(waiting, 2 * jobs - len(running))
+        }:
+            done, running = wait(running, return_when=FIRST_COMPLETED)
+            yield from (future.result() for future in done)

@@ -1,0 +1,52 @@
+"""Pages that are one file each and need no network."""
+
+import re
+from functools import cache
+from typing import Any
+
+import jinja2
+from markupsafe import Markup, escape
+
+from grader.report import heatmaps, words
+from grader.results import Report
+
+LIGHT, DARK = (255, 250, 230), (8, 40, 100)
+
+
+def _shade(level: float) -> str:
+    """Lightness falls with the level, so the colour itself tells nothing more."""
+    red, green, blue = (round(a + level * (b - a)) for a, b in zip(LIGHT, DARK))
+    return f"background:#{red:02x}{green:02x}{blue:02x};color:{'#fff' if level > 0.58 else '#000'}"
+
+
+def _prose(text: str) -> Markup:
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(words.inert(text)))))
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("grader.report"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=lambda value: words.inert(value) if type(value) is str else value,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.globals.update(words=words, panels=heatmaps.panels)
+    environment.filters.update(prose=_prose, shade=_shade)
+    return environment
+
+
+def render(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(values)
+
+
+def page(report: Report, title: str = "Your report", notes: list[str] | None = None) -> str:
+    return render("page.html", report=report, title=title, notes=notes or [])
+
+
+def fragment(report: Report, verbose: bool = False) -> str:
+    """For a notebook's output."""
+    return render("fragment.html", report=report, verbose=verbose)

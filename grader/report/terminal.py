@@ -1,0 +1,192 @@
+"""The report in a terminal."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from rich import box
+from rich.console import Console, Group, RenderableType
+from rich.panel import Panel
+from rich.table import Table
+from rich.text import Text
+
+from grader.report import heatmaps, words
+from grader.results import ExerciseResult, Finding, Picture, Report
+
+if TYPE_CHECKING:
+    pass
+
+WIDTH = 80
+PICTURE_SIZE = 12
+SHADES = "·░▒▓█"
+ASCII = {
+    "√": "sqrt ",
+    "≤": "<=",
+    "²": "^2",
+    "ᵀ": "^T",
+    "✓": "+",
+    "✗": "x",
+    "→": "->",
+    **dict(zip(SHADES, ".:+*#")),
+}
+LOOKS = {
+    "passed": ("✓", "green"),
+    "not_started": ("·", "dim"),
+    "missing": ("·", "dim"),
+    "advice": ("!", "yellow"),
+}
+LOOKS |= {"skipped": ("·", "dim"), "grader_error": ("!", "yellow")}
+FAILED = ("✗", "red")
+
+
+class Screen:
+    """A console on which text stays text: no markup, no control characters, and any encoding."""
+
+    def __init__(self, console: Console | None = None, stderr: bool = False) -> None:
+        self.console = console or Console(stderr=stderr, highlight=False, markup=False, emoji=False)
+        self.console.width = min(self.console.width, WIDTH) if sys.stdout.isatty() and not console else WIDTH
+
+    def text(self, text: str, style: str = "") -> Text:
+        text, encoding = words.inert(text), self.console.encoding
+        if not encoding.startswith("utf"):
+            text = text.translate(str.maketrans(ASCII)).encode(encoding, "backslashreplace").decode(encoding)
+        return Text(text, style, overflow="fold")
+
+    def prose(self, text: str, style: str = "") -> Text:
+        shown = self.text(text, style)
+        shown.highlight_regex("`[^`]+`", "cyan")
+        return shown
+
+    def say(self, text: str = "", style: str = "") -> None:
+        self.console.print(self.prose(text, style))
+
+    def table(self, rows: Iterable[Iterable[tuple[str, str]]], right: int = -1) -> None:
+        """Each cell is its text and its style. Column `right` holds numbers."""
+        table = Table.grid(padding=(0, 2))
+        for row in rows:
+            table.add_row(*(self.text(*cell) for cell in row))
+        for number, column in enumerate(table.columns):
+            column.justify = "right" if number == right else "left"
+            column.no_wrap, column.overflow = number < len(table.columns) - 1, "fold"
+        self.console.print(table)
+
+    @contextmanager
+    def progress(self, label: str, total: int) -> Iterator[Any]:
+        """Gives a function to call after each step. Nothing is drawn into a pipe."""
+        from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+
+        columns = (label, BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
+        bar: Progress = Progress(*columns, console=self.console, transient=True)
+        task = bar.add_task("", total=total)
+        if not (self.console.is_interactive and self.console.file.isatty()):
+            yield lambda: None
+            return
+        with bar:
+            yield lambda: bar.advance(task)
+
+    def report(self, report: Report, verbose: bool = False, next_step: str | None = None) -> None:
+        """The details come first, so that the rows, the total and the next step end up on the screen."""
+        for result in report.exercises:
+            self.details(result, verbose)
+        self.table(map(row, report.exercises), right=2)
+        self.say()
+        self.say(
+            f"Total: {words.points(report.score, report.max_score)}",
+            "bold green" if report.passed else "bold",
+        )
+        self.say(words.conditions(report), "dim")
+        self.say(f"Next: {next_step or words.next_step(report)}", "bold")
+
+    def details(self, result: ExerciseResult, verbose: bool = False, pictures: bool = True) -> None:
+        findings = result.findings if words.has_details(result) else []
+        shown = findings if verbose else findings[:3]
+        blocks: list[RenderableType] = [self._finding(finding, pictures) for finding in shown]
+        if len(findings) > len(shown):
+            blocks.append(self.text(f"And {len(findings) - len(shown)} more, which -v shows.", "dim"))
+        if remarks := words.remarks(result):
+            blocks.append(Group(*(self.prose(remark, "yellow") for remark in remarks)))
+        if verbose and result.checks:
+            blocks.append(self._checks(result))
+        if verbose and result.output:
+            blocks.append(Group(self.text("Your code printed:", "bold"), self.text(result.output.rstrip())))
+        if blocks:
+            spaced = [part for block in blocks for part in (block, Text())][:-1]
+            title, colour = self.text(result.id, "bold"), LOOKS.get(result.status, FAILED)[1]
+            self.console.print(
+                Panel(Group(*spaced), box.ROUNDED, title=title, title_align="left", border_style=colour)
+            )
+
+    def _finding(self, finding: Finding, pictures: bool) -> Group:
+        name = self.text(f"{finding.mistake}: " if finding.mistake else "", "bold red")
+        grid = Table.grid(padding=(0, 1))
+        grid.add_column(style="dim", width=5)
+        grid.add_column(overflow="fold")
+        for label, text in (("Check", finding.check), ("Call", finding.call)):
+            if text:
+                grid.add_row(label, self.text(text))
+        for frame in finding.frames:
+            tensors = [self.text("   ".join(frame.tensors), "magenta")] if frame.tensors else []
+            grid.add_row(
+                "At",
+                Group(self.text(f"{frame.file}, line {frame.line}"), self.text(frame.code, "cyan"), *tensors),
+            )
+        if finding.evidence:
+            grid.add_row("Saw", self.prose(finding.evidence))
+        parts: list[RenderableType] = [Text.assemble(name, self.prose(finding.what, "bold")), grid]
+        if finding.picture and pictures:
+            parts += [Text(), self.picture(finding.picture), Text()]
+        if finding.advice:
+            parts.append(Text.assemble(("Try: ", "bold green"), self.prose(finding.advice)))
+        return Group(*parts)
+
+    def picture(self, picture: Picture) -> Group:
+        panels = heatmaps.panels(picture)
+        rows, columns = heatmaps.window(panels[-1], min(PICTURE_SIZE, max(2, (self.console.width - 8) // 6)))
+
+        def draw(panel: heatmaps.Panel) -> Group:
+            shades = [
+                ["?" if v is None else SHADES[round(4 * panel.level(v))] for v in row[columns]]
+                for row in panel.cells[rows]
+            ]
+            scale = self.text(f"{SHADES[0]} {panel.low:.2g}  {SHADES[-1]} {panel.high:.2g}", "dim")
+            return Group(
+                self.text(panel.title, "bold"),
+                *(self.text("".join(2 * s for s in row)) for row in shades),
+                scale,
+            )
+
+        grid = Table.grid(padding=(0, 2))
+        grid.add_row(*map(draw, panels))
+        part = " (a part)" if rows.stop - rows.start < max(len(picture.got), len(picture.got[0])) else ""
+        unknown = ", ?? is NaN or inf" if any(None in row for row in picture.got) else ""
+        return Group(
+            self.text(
+                f"{picture.title}{part}: {picture.rows} down, {picture.columns} across{unknown}", "dim"
+            ),
+            grid,
+        )
+
+    def _checks(self, result: ExerciseResult) -> Table:
+        table = Table.grid(padding=(0, 1), expand=True)
+        table.add_column(width=1)
+        table.add_column(ratio=1)
+        table.add_column(justify="right", no_wrap=True)
+        for check in result.checks:
+            message = [self.text(check.message, "dim")] if check.message else []
+            score = words.points(check.score, check.max_score) if check.max_score else "advice"
+            table.add_row(
+                self.text(*LOOKS.get(check.status, FAILED)), Group(self.text(check.title), *message), score
+            )
+        return table
+
+
+def row(result: ExerciseResult) -> list[tuple[str, str]]:
+    mark, colour = LOOKS.get(result.status, FAILED)
+    said = ": ".join([words.status(result), *result.mistakes[:1]])
+    return [
+        (mark, colour),
+        (result.id, ""),
+        (words.points(result.score, result.max_score), ""),
+        (said, colour),
+    ]

@@ -1,0 +1,80 @@
+"""The wording that all renderers share."""
+
+import re
+
+from grader.results import ExerciseResult, Finding, Report
+
+CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+DEVICES = {"cuda": "a real GPU", "simulated-cuda": "a simulated GPU"}
+STATUSES = {"error": "doesn't load", "grader_error": "grader's fault"}
+
+
+def inert(text: str) -> str:
+    """With control characters spelled out, so that text can't steer a terminal or break XML."""
+    return CONTROL.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def status(result: ExerciseResult) -> str:
+    return STATUSES.get(result.status, result.status.replace("_", " "))
+
+
+def points(score: float, out_of: float) -> str:
+    return f"{score:g} / {out_of:g}"
+
+
+def conditions(report: Report) -> str:
+    ran = f" GPU checks ran on {DEVICES[report.device]}." if report.confined is not None else ""
+    return f"Seed {report.seed}.{ran}"
+
+
+def has_details(result: ExerciseResult) -> bool:
+    return result.status not in ("passed", "not_started") and bool(result.findings)
+
+
+def remarks(result: ExerciseResult) -> list[str]:
+    """What is worth knowing and costs nothing."""
+    stand_ins = [
+        f"Your {id} doesn't pass yet, so a working stand-in took its place." for id in result.stand_ins
+    ]
+    advice = [f"Advice, no points ({c.title}): {c.message}" for c in result.checks if c.status == "advice"]
+    unsure = [c.message for c in result.checks if c.status == "passed" and c.message]
+    return [*stand_ins, *result.notes, *unsure, *(advice if result.status == "passed" else [])]
+
+
+def finding_text(finding: Finding) -> str:
+    lines = [f"{finding.mistake}: {finding.what}" if finding.mistake else finding.what, finding.call]
+    for frame in finding.frames:
+        lines += [f"{frame.file}, line {frame.line}: {frame.code}", "  " + "; ".join(frame.tensors)]
+    lines += [finding.evidence, finding.advice and f"Try: {finding.advice}"]
+    return inert("\n".join(line for line in lines if line.strip()))
+
+
+def result_text(result: ExerciseResult) -> str:
+    heading = f"{result.id}: {status(result)}, {points(result.score, result.max_score)}"
+    findings = map(finding_text, result.findings if has_details(result) else [])
+    return "\n\n".join([heading, *findings, *map(inert, remarks(result))])
+
+
+def check_text(result: ExerciseResult, check_id: str) -> str:
+    """Why a check failed: its own mismatch, and the cause that accounts for it."""
+    check = next((check for check in result.checks if check.id == check_id), None)
+    causes = [finding for finding in result.findings if check_id in finding.explains] or result.findings
+    own = (
+        [inert(check.message)] if check and check.message not in [cause.evidence for cause in causes] else []
+    )
+    return "\n\n".join(filter(None, [*map(finding_text, causes), *own]))
+
+
+def next_step(report: Report) -> str:
+    unfinished = [result for result in report.exercises if result.status != "passed"]
+    if not unfinished:
+        return "Everything here passes. `grade list` shows the whole course."
+    result = next((r for r in unfinished if r.status not in ("not_started", "missing")), unfinished[0])
+    file = result.file or f"{result.id}.py"
+    if result.status == "missing":
+        return f"Get the stub with `grade reset {result.id}`."
+    if result.status == "not_started":
+        return f"Open {file}, work through its FIXMEs, and run `grade {result.id}`."
+    if result.status == "grader_error":
+        return "Grade again. The fault is the grader's, not yours."
+    return f"Mend {file}, and run `grade {result.id}`. Stuck? `grade hint {result.id}`"

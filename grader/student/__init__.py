@@ -1,0 +1,1 @@
+"""A student's workspace: stubs, progress, hints, watch mode and the mock exam."""

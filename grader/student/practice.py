@@ -1,0 +1,49 @@
+"""One look at a student's own work: what to grade, what to keep of it, and what to do next."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from grader import catalog
+from grader.engine.client import Engine, Options
+from grader.errors import UsageError
+from grader.program import Program
+from grader.report import words
+from grader.results import ExerciseResult, Report
+from grader.student import progress
+from grader.submissions.planning import plan
+from grader.submissions.submission import Submission, is_work
+
+
+class Practice:
+    def __init__(self, path: Path, ids: Sequence[str] = (), tracks: Sequence[str] = ()) -> None:
+        if not path.is_dir() and not is_work(path.name):
+            raise UsageError(
+                f"{path} is neither a folder, a .py file nor a notebook. For an LMS zip, use `grade class`."
+            )
+        self.path, self.workspace = path, path if path.is_dir() else path.parent
+        self.submission = Submission.at(path)
+        self.exercises = catalog.select(ids, tracks) or self.submission.found()
+        if not self.exercises:
+            read = [self.submission.only] if self.submission.only else self.submission.documents
+            reasons = " ".join(document.unreadable for document in read if document.unreadable)
+            raise UsageError(
+                reasons or f"There are no exercises in {path.resolve()}. `grade init DIR` writes the stubs."
+            )
+
+    def grade(self, engine: Engine, options: Options) -> Iterator[ExerciseResult]:
+        return engine.grade(self.submission, self.exercises, options)
+
+    def record(self, results: Sequence[ExerciseResult]) -> str:
+        return progress.record(self.workspace, self.submission, ((catalog.get(r.id), r) for r in results))
+
+    def next_step(self, report: Report) -> str:
+        return words.next_step(report)
+
+    def passing_programs(self) -> tuple[list[Program], list[str]]:
+        """The code of the exercises that pass, with any stand-ins, and the ids of those that don't."""
+        with Engine() as engine:
+            results = list(self.grade(engine, Options()))
+        plans = [
+            plan(self.submission, catalog.get(r.id), r.stand_ins) for r in results if r.status == "passed"
+        ]
+        return [p for p in plans if isinstance(p, Program)], [r.id for r in results if r.status != "passed"]

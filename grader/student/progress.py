@@ -1,0 +1,97 @@
+"""A workspace's progress: `.grader/progress.json`, format 1."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from msgspec import Struct
+
+from grader import storage
+from grader.catalog import Exercise
+from grader.errors import UsageError
+from grader.results import ExerciseResult, Status
+from grader.submissions.planning import fingerprint, plan
+from grader.submissions.submission import Submission
+
+FOLDER = ".grader"
+
+
+class Entry(Struct, kw_only=True):
+    status: Status = "not_started"
+    score: float = 0.0
+    mistakes: list[str] = []
+    fingerprint: str = ""  # of the code that was graded
+    advice: str = ""  # for a failure that has no name
+    hints: int = 0  # how many have been shown since the diagnosis last changed
+
+
+class Progress(Struct, kw_only=True):
+    format: int = 1
+    exercises: dict[str, Entry] = {}
+
+
+def read(workspace: Path) -> Progress:
+    path = workspace / FOLDER / "progress.json"
+    return storage.load(path, Progress) if path.exists() else Progress()
+
+
+@contextmanager
+def changing(workspace: Path) -> Iterator[Progress]:
+    with storage.locked(workspace / FOLDER / "progress.lock"):
+        progress = read(workspace)
+        yield progress
+        storage.save(workspace / FOLDER / "progress.json", progress)
+
+
+def record(workspace: Path, submission: Submission, graded: Iterable[tuple[Exercise, ExerciseResult]]) -> str:
+    """Returns why progress couldn't be saved, if so. That never costs a student the report."""
+    worth = [(e, result) for e, result in graded if result.status not in ("grader_error", "missing")]
+    if (
+        all(result.status == "not_started" for _, result in worth)
+        and not (workspace / FOLDER / "progress.json").exists()
+    ):
+        return ""
+    try:
+        with (
+            suppress(PermissionError),
+            changing(workspace) as progress,
+        ):  # a read-only folder keeps no progress
+            for exercise, result in worth:
+                before = progress.exercises.get(exercise.id, Entry())
+                unnamed = [f.advice for f in result.findings[:1] if not f.mistake]
+                progress.exercises[exercise.id] = Entry(
+                    status=result.status,
+                    score=result.score,
+                    mistakes=result.mistakes,
+                    fingerprint=fingerprint(submission, exercise),
+                    advice="".join(unnamed),
+                    hints=before.hints if before.mistakes[:1] == result.mistakes[:1] else 0,
+                )
+    except (UsageError, OSError) as error:
+        return f"Your progress wasn't saved: {error}"
+    return ""
+
+
+class Standing(Struct):
+    """A row of `grade list`. `status` may also be "not_graded"."""
+
+    id: str
+    title: str
+    track: str
+    max_score: float
+    status: str
+    score: float
+    stale: bool
+
+
+def standings(progress: Progress, submission: Submission, exercises: Iterable[Exercise]) -> list[Standing]:
+    rows = []
+    for e in exercises:
+        entry, planned = progress.exercises.get(e.id), plan(submission, e)
+        if entry and entry.status != "not_started":
+            state = entry.status, entry.score, entry.fingerprint != fingerprint(submission, e)
+            rows.append(Standing(e.id, e.title, e.track, e.points, *state))
+        else:
+            status = planned.status if isinstance(planned, ExerciseResult) else "not_graded"
+            rows.append(Standing(e.id, e.title, e.track, e.points, status, 0.0, False))
+    return rows

@@ -1,0 +1,80 @@
+"""Multi-head attention
+
+One attention can follow one kind of relation at a time. With H heads, one can
+track syntax while another tracks what a pronoun refers to. Learned projections
+decide what each head looks at, and a last one mixes what they found.
+
+    Q, K, V = W_q(query), W_k(key), W_v(value)      each cut into H heads
+    head_h  = softmax(Q_h K_hᵀ / √d_k) V_h          d_k = d_model / H
+    output  = W_o(the heads, joined again)
+
+**Rules**
+
+- The module has four `nn.Linear(d_model, d_model)` attributes, `W_q`, `W_k`,
+  `W_v` and `W_o`, each with or without bias.
+- Head h holds features h·d_k up to (h+1)·d_k - 1, as in `head_reshape`.
+- The constructor raises `ValueError` or `AssertionError` when `num_heads`
+  doesn't divide `d_model`.
+- `forward` returns the output alone. `key` and `value` may be different
+  tensors, and Lq may differ from Lk.
+- The mask is `(Lq, Lk)`, `(B, 1, 1, Lk)` or `(B, 1, Lq, Lk)`. Nonzero or `True`
+  means *may attend*. It is bool, or int or float holding 0 and 1.
+- Any size from 1 up works, and so does a later call with other sizes.
+- Scaled scores anywhere from -1000 to 1000 give finite, right results.
+- It is checked in eval mode, after `.double()` and after `.to(device)`. The
+  output keeps the inputs' dtype and device, gradients reach the inputs and all
+  four layers, and the inputs are not modified.
+- You may import your own functions from `attention` and `head_reshape`.
+- Not allowed: `F.scaled_dot_product_attention`, `nn.MultiheadAttention`,
+  `F.multi_head_attention_forward`.
+
+**Example**
+
+    attention = MultiHeadAttention(d_model=12, num_heads=3)
+    query, memory = torch.randn(2, 5, 12), torch.randn(2, 7, 12)
+    attention(query, memory, memory).shape          # (2, 5, 12)
+"""
+
+import math
+
+import torch
+from torch import Tensor, nn
+
+
+class MultiHeadAttention(nn.Module):
+    def __init__(self, d_model: int, num_heads: int) -> None:
+        super().__init__()
+        ### BEGIN SOLUTION
+        if d_model % num_heads != 0:
+            raise ValueError(f"{num_heads} heads can't share {d_model} features equally")
+        self.num_heads = num_heads
+        self.d_k = d_model // num_heads
+        self.W_q = nn.Linear(d_model, d_model)
+        self.W_k = nn.Linear(d_model, d_model)
+        self.W_v = nn.Linear(d_model, d_model)
+        self.W_o = nn.Linear(d_model, d_model)
+        ### END SOLUTION
+
+    def forward(self, query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None = None) -> Tensor:
+        """query is (B, Lq, d_model); key and value are (B, Lk, d_model).
+
+        Returns (B, Lq, d_model).
+        """
+        ### BEGIN SOLUTION
+        batch, length, d_model = query.shape
+
+        def split(x: Tensor) -> Tensor:
+            return x.reshape(batch, -1, self.num_heads, self.d_k).transpose(1, 2)
+
+        Q = split(self.W_q(query))  # (B, H, Lq, d_k)
+        K = split(self.W_k(key))  # (B, H, Lk, d_k)
+        V = split(self.W_v(value))  # (B, H, Lk, d_k)
+
+        scores = Q @ K.transpose(-2, -1) / math.sqrt(self.d_k)  # (B, H, Lq, Lk)
+        if mask is not None:
+            scores = scores.masked_fill(mask == 0, torch.finfo(scores.dtype).min)
+        heads = torch.softmax(scores, dim=-1) @ V  # (B, H, Lq, d_k)
+
+        joined = heads.transpose(1, 2).reshape(batch, length, d_model)
+        return self.W_o(joined)
+        ### END SOLUTION

@@ -1,0 +1,55 @@
+"""Sinusoidal positional encoding
+
+Attention treats its input as a set: "dog bites man" and "man bites dog" look
+alike. So each position gets a pattern of its own, added to the token there.
+Every pair of features is a clock hand, and each turns slower than the last.
+
+    PE[p, 2i]     = sin(p / 10000^(2i / d_model))
+    PE[p, 2i + 1] = cos(p / 10000^(2i / d_model))
+    forward(x)    = x + PE[:S]
+
+Positions p and pairs i count from 0.
+
+**Rules**
+
+- Any S from 1 up to and including `max_len` works, with any batch size, and so
+  does a later call with other sizes. `max_len` defaults to 5000.
+- Nothing is trainable. How you store the table is your choice, but the module
+  works after `.to(device)` and after `.double()`.
+- It is checked in eval mode. The result keeps the dtype and the device of `x`,
+  and passes gradients back to it. `x` is not modified.
+- Advice only, no points: an odd `d_model`.
+
+**Example**
+
+    PositionalEncoding(d_model=4)(torch.zeros(1, 2, 4))
+    # [[[0.00, 1.00, 0.00, 1.00],                     position 0
+    #   [0.84, 0.54, 0.01, 1.00]]]                    position 1
+"""
+
+import math
+
+import torch
+from torch import Tensor, nn
+
+
+class PositionalEncoding(nn.Module):
+    def __init__(self, d_model: int, max_len: int = 5000) -> None:
+        super().__init__()
+        ### BEGIN SOLUTION
+        positions = torch.arange(max_len).unsqueeze(1)  # (max_len, 1)
+        even = torch.arange(0, d_model, 2)  # the formula's 2i
+        angles = positions / 10000 ** (even / d_model)  # (max_len, d_model / 2)
+
+        table = torch.zeros(max_len, d_model)
+        table[:, 0::2] = torch.sin(angles)
+        table[:, 1::2] = torch.cos(angles[:, : d_model // 2])  # an odd d_model ends on a sine
+        self.register_buffer("table", table)  # moves with the module, and isn't trained
+        ### END SOLUTION
+
+    def forward(self, x: Tensor) -> Tensor:
+        """x is (B, S, d_model), and so is the result."""
+        ### BEGIN SOLUTION
+        seq_len = x.size(1)
+        return x + self.table[:seq_len]  # (S, d_model) broadcasts over the batch
+        ### END SOLUTION

@@ -1,0 +1,26 @@
+import pytest
+from support import answers
+
+from grader.report.words import result_text
+
+
+def each(kind):
+    cases = [pytest.param(id, answer, id=f"{id}-{answer['name']}") for id, answer in answers(kind)]
+    return pytest.mark.parametrize(("id", "answer"), cases)
+
+
+@each("right")
+def test_a_right_answer_gets_full_marks(grade, id, answer):
+    result = grade(id, answer["source"])
+    assert (result.status, result.score) == ("passed", result.max_score), result_text(result)
+
+
+@each("wrong")
+def test_a_wrong_answer_fails_under_its_name(grade, id, answer):
+    result = grade(id, answer["source"])
+    assert result.status in ("failed", "error") and result.score < result.max_score, result_text(result)
+    assert result.mistakes[:1] == ([] if answer["mistake"] == "other" else [answer["mistake"]]), result_text(
+        result
+    )
+    if answer.get("gpu_only"):
+        assert result.score >= 0.7 * result.max_score
