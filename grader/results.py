@@ -4,9 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-Status = Literal[
-    "passed", "failed", "not_started", "missing", "error", "timed_out", "crashed", "grader_error"
-]
+Status = Literal["passed", "failed", "not_started", "missing", "error", "timed_out", "crashed", "grader_error"]
 Kind = Literal["shape", "numerical", "gradient", "device", "behavior"]
 
 

@@ -38,9 +38,7 @@ import torch
 from torch import Tensor
 
 
-def scaled_dot_product_attention(
-    Q: Tensor, K: Tensor, V: Tensor, mask: Tensor | None = None
-) -> tuple[Tensor, Tensor]:
+def scaled_dot_product_attention(Q: Tensor, K: Tensor, V: Tensor, mask: Tensor | None = None) -> tuple[Tensor, Tensor]:
     """Q is (..., Lq, d_k), K is (..., Lk, d_k) and V is (..., Lk, d_v).
 
     Returns the output, (..., Lq, d_v), and the weights, (..., Lq, Lk).

@@ -50,14 +50,10 @@ class Call:
 
         return {name: place(value) for name, value in self.inputs(lab, case).items()}
 
-    def invoke(
-        self, subject: Any, lab: Lab, arguments: Mapping[str, Any], /, **changes: Any
-    ) -> dict[str, Named]:
+    def invoke(self, subject: Any, lab: Lab, arguments: Mapping[str, Any], /, **changes: Any) -> dict[str, Named]:
         outputs = self.outputs(self._case(changes)) if callable(self.outputs) else self.outputs
         target = lab.attribute(subject, self.method) if self.method else subject
-        name = (
-            f"{self._constructor(lab, changes)}.{self.method or 'forward'}" if self.construct else self.name
-        )
+        name = f"{self._constructor(lab, changes)}.{self.method or 'forward'}" if self.construct else self.name
         lab.call = f"{name}({', '.join(f'{key}={_brief(value)}' for key, value in arguments.items())})"
         result = target(*arguments.values())
         if len(outputs) > 1:
@@ -65,9 +61,7 @@ class Call:
         else:
             several = isinstance(result, tuple | list) and len(result) > 0 and isinstance(result[0], Tensor)
         parts = list(result) if several else [result]
-        form = (
-            "None" if result is None else f"a tuple of {len(parts)} values" if several else "a single value"
-        )
+        form = "None" if result is None else f"a tuple of {len(parts)} values" if several else "a single value"
         seen = {"the result": Named(form, call=lab.call)}
         return seen | {key: Named(part, axes, lab.call) for (key, axes), part in zip(outputs.items(), parts)}
 
@@ -84,9 +78,7 @@ class Call:
         return self._derive("gradients", "Gradients are right", self._each(self._gradients, cases), terms)
 
     def dtype(self, *cases: Changes, **terms: Any) -> Check:
-        both = [
-            {**case, "dtype": dtype} for dtype in (torch.float32, torch.float64) for case in cases or [{}]
-        ]
+        both = [{**case, "dtype": dtype} for dtype in (torch.float32, torch.float64) for case in cases or [{}]]
         probe = self._each(self._observe, both)
         return self._derive("dtype", "Keeps float32 and float64", probe, {"compare": "dtype", **terms})
 
@@ -191,9 +183,7 @@ class Call:
                 for name, named in seen.items()
                 if isinstance(named.value, Tensor) and named.value.requires_grad
             ]
-            lab.clues["cut_off"] = len(losses) < sum(
-                isinstance(named.value, Tensor) for named in seen.values()
-            )
+            lab.clues["cut_off"] = len(losses) < sum(isinstance(named.value, Tensor) for named in seen.values())
             if losses:
                 torch.stack(losses).sum().backward()
         for name, leaf in leaves.items():

@@ -81,9 +81,7 @@ class Lab:
         try:
             return attrgetter(path)(owner)
         except AttributeError:
-            raise Broken(
-                f"Your {type(owner).__name__} has no attribute `{path}`. The checks need that name."
-            ) from None
+            raise Broken(f"Your {type(owner).__name__} has no attribute `{path}`. The checks need that name.") from None
 
     def fill(self, module: nn.Module, *paths: str) -> dict[str, Tensor]:
         """Give seeded values to the named parameters, or to the weight and optional bias of the named layers."""

@@ -60,14 +60,10 @@ class Exercise(Struct, kw_only=True, forbid_unknown_fields=True):
     def explain(self, mistake: str) -> Explanation | None:
         return self.mistakes.get(mistake) or _shared_explanations().get(mistake)
 
-    def zero(
-        self, status: Status, what: str, advice: str = "", frames: Iterable[Frame] = ()
-    ) -> ExerciseResult:
+    def zero(self, status: Status, what: str, advice: str = "", frames: Iterable[Frame] = ()) -> ExerciseResult:
         """A result that earns nothing, for a reason that concerns the whole exercise."""
         finding = Finding(what=what, advice=advice, frames=list(frames))
-        return ExerciseResult(
-            id=self.id, title=self.title, status=status, max_score=self.points, findings=[finding]
-        )
+        return ExerciseResult(id=self.id, title=self.title, status=status, max_score=self.points, findings=[finding])
 
 
 def read_toml(path: Path, kind: type[T]) -> T:

@@ -56,9 +56,7 @@ def validate(
     for problem in problems:
         screen.say(f"✗ {problem}", "red")
     named = sum(len(validate.edits(e)) for e in chosen)
-    counts = (
-        f"{len(chosen)} exercises, {named} known mistakes, {len(proofs)} proofs, from seed {settings.seed}"
-    )
+    counts = f"{len(chosen)} exercises, {named} known mistakes, {len(proofs)} proofs, from seed {settings.seed}"
     screen.say(f"{counts}: {f'{len(problems)} problems' if problems else 'all hold'}.", "bold")
     raise typer.Exit(3 if broken else int(bool(problems)))
 
@@ -66,9 +64,7 @@ def validate(
 @app.command("cuda-cases")
 def cuda_cases(
     file: Annotated[Path, Argument(exists=True, dir_okay=False)] = Path("tests/cuda-cases.json"),
-    record: Annotated[
-        bool, Option("--record", help="First record the outcomes on this machine's GPU.")
-    ] = False,
+    record: Annotated[bool, Option("--record", help="First record the outcomes on this machine's GPU.")] = False,
 ) -> None:
     """Compare the simulated GPU with recorded CUDA outcomes."""
     from grader.gpu import cases
@@ -81,9 +77,5 @@ def cuda_cases(
     for case, got in differing:
         screen.say(f"{case.code}\n  CUDA: {case.outcome}, simulation: {got}")
     source = f"recorded on {known.recorded_on}" if known.recorded_on else "unconfirmed on a real GPU"
-    screen.say(
-        f"{len(known.cases) - len(differing)} of {len(known.cases)} agree. The outcomes are {source}.", "bold"
-    )
-    raise typer.Exit(
-        int(any(got == "error" for _, got in differing) or len(differing) > 0.05 * len(known.cases))
-    )
+    screen.say(f"{len(known.cases) - len(differing)} of {len(known.cases)} agree. The outcomes are {source}.", "bold")
+    raise typer.Exit(int(any(got == "error" for _, got in differing) or len(differing) > 0.05 * len(known.cases)))

@@ -33,13 +33,9 @@ def _seconds(value: float) -> float:
 
 
 TIMEOUT = 30.0
-Ids = Annotated[
-    list[str] | None, Option("--exercise", "-e", metavar="ID", help="Select an exercise. Repeatable.")
-]
+Ids = Annotated[list[str] | None, Option("--exercise", "-e", metavar="ID", help="Select an exercise. Repeatable.")]
 Tracks = Annotated[list[str] | None, Option("--track", metavar="T", help="Select a track. Repeatable.")]
-Seed = Annotated[
-    int | None, Option(min=0, max=2**63 - 1, metavar="N", help="Replay these inputs. Default: fresh.")
-]
+Seed = Annotated[int | None, Option(min=0, max=2**63 - 1, metavar="N", help="Replay these inputs. Default: fresh.")]
 Device = Annotated[Devices, Option(help="Where GPU checks run. cpu simulates a GPU.")]
 Timeout = Annotated[float, Option(metavar="SECONDS", callback=_seconds, help="The limit for each exercise.")]
 Jobs = Annotated[int | None, Option("--jobs", "-j", min=1, metavar="N", help="Default: all cores.")]
@@ -47,12 +43,8 @@ Verbose = Annotated[bool, Option("--verbose", "-v", help="Show every check, and 
 Json = Annotated[Path | None, Option("--json", metavar="FILE", dir_okay=False, help="Also write JSON.")]
 Junit = Annotated[Path | None, Option(metavar="FILE", dir_okay=False, help="Also write JUnit XML.")]
 Html = Annotated[Path | None, Option(metavar="FILE", dir_okay=False, help="Also write a page with pictures.")]
-Workspace = Annotated[
-    Path | None, typer.Argument(exists=True, file_okay=False, help="Default: exercises/, or here.")
-]
-Settings = Annotated[
-    Path | None, Option(metavar="FILE", exists=True, dir_okay=False, help="An exam's TOML settings.")
-]
+Workspace = Annotated[Path | None, typer.Argument(exists=True, file_okay=False, help="Default: exercises/, or here.")]
+Settings = Annotated[Path | None, Option(metavar="FILE", exists=True, dir_okay=False, help="An exam's TOML settings.")]
 Course = Annotated[
     Path | None,
     Option(

@@ -78,15 +78,11 @@ def _path_and_ids(targets: list[str], commands: list[str]) -> tuple[Path, list[s
     for path in paths:
         if not path.exists() and (path.suffix or len(path.parts) > 1):
             inside = workspace.default() / path
-            raise UsageError(
-                f"{path} doesn't exist." + (f" Did you mean {inside}?" if inside.exists() else "")
-            )
+            raise UsageError(f"{path} doesn't exist." + (f" Did you mean {inside}?" if inside.exists() else ""))
         if not path.exists():
             raise catalog.unknown("folder, exercise or command", str(path), [*known, *commands])
     if len(paths) > 1:
-        raise UsageError(
-            "Give one folder or file. To grade several exercises, name them: grade attention causal_mask"
-        )
+        raise UsageError("Give one folder or file. To grade several exercises, name them: grade attention causal_mask")
     return paths[0] if paths else workspace.default(), ids
 
 
@@ -104,10 +100,7 @@ def init(
     chosen = catalog.select(exercise or [], track or []) or list(catalog.exercises().values())
     written, kept = workspace.create(folder, chosen)
     screen = Screen()
-    screen.say(
-        f"Wrote {len(written)} files to {folder}."
-        + (f" Kept the {len(kept)} that were there." if kept else "")
-    )
+    screen.say(f"Wrote {len(written)} files to {folder}." + (f" Kept the {len(kept)} that were there." if kept else ""))
     screen.say(f"Next: `cd {folder}`, open {chosen[0].id}.py, and run `grade watch` or `grade`.", "bold")
 
 
@@ -136,9 +129,7 @@ def hint(id: Id, path: Workspace = None, course: Course = None) -> None:
     from grader.report.terminal import Screen
     from grader.student import overview, workspace
 
-    overview.hint(
-        Screen(), path or workspace.default(), catalog.get(id), again=f"Run `grade hint {id}` again"
-    )
+    overview.hint(Screen(), path or workspace.default(), catalog.get(id), again=f"Run `grade hint {id}` again")
 
 
 @app.command()
@@ -166,17 +157,13 @@ def demo(
 
     screen = Screen()
     if name is None:
-        screen.table(
-            [(key, "bold"), (f"{d.about} (needs {', '.join(d.exercises)})", "")] for key, d in DEMOS.items()
-        )
+        screen.table([(key, "bold"), (f"{d.about} (needs {', '.join(d.exercises)})", "")] for key, d in DEMOS.items())
         return
     if name not in DEMOS:
         raise catalog.unknown("demo", name, DEMOS)
     programs, waiting = Practice(path or workspace.default(), DEMOS[name].exercises).passing_programs()
     for id in waiting:
-        screen.say(
-            f"This demo runs your {id}, which doesn't pass yet. `grade {id}` shows what is left to do."
-        )
+        screen.say(f"This demo runs your {id}, which doesn't pass yet. `grade {id}` shows what is left to do.")
     if waiting:
         raise typer.Exit(1)
     from grader.demos.stage import perform

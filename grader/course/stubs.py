@@ -21,9 +21,7 @@ def solution_path(exercise: Exercise) -> Path:
 def solution(exercise: Exercise) -> str:
     path = solution_path(exercise)
     if not path.is_file():
-        raise UsageError(
-            f"This needs {path}. Run it in the instructor's repository, or name that with --course."
-        )
+        raise UsageError(f"This needs {path}. Run it in the instructor's repository, or name that with --course.")
     try:
         return path.read_text(encoding="utf-8-sig")
     except UnicodeError:

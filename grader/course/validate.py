@@ -46,9 +46,7 @@ def mistaken(exercise: Exercise, mistake: str, replacements: list[tuple[str, str
     source = stubs.solution(exercise)
     for old, new in replacements:
         if old not in source:
-            raise UsageError(
-                f"solutions/mistakes/{exercise.id}.toml: {mistake} replaces {old!r}, which isn't there."
-            )
+            raise UsageError(f"solutions/mistakes/{exercise.id}.toml: {mistake} replaces {old!r}, which isn't there.")
         source = source.replace(old, new)
     return source
 
@@ -68,9 +66,7 @@ def proofs(exercise: Exercise) -> Iterator[Proof]:
         "zero",
     )
     for mistake, replacements in edits(exercise).items():
-        yield Proof(
-            exercise, f"{mistake} is named", {name: mistaken(exercise, mistake, replacements)}, mistake
-        )
+        yield Proof(exercise, f"{mistake} is named", {name: mistaken(exercise, mistake, replacements)}, mistake)
 
 
 def faults(exercise: Exercise) -> Iterator[str]:

@@ -39,9 +39,7 @@ class Stage:
             ) from None
 
 
-def perform(
-    name: str, programs: Sequence[Program], screen: Screen, model: str | None, text: str | None
-) -> bool:
+def perform(name: str, programs: Sequence[Program], screen: Screen, model: str | None, text: str | None) -> bool:
     transformers.logging.set_verbosity_error()
     demo = importlib.import_module(f"grader.demos.{name.replace('-', '_')}")
     loaders = [Loader(program) for program in programs]
@@ -50,9 +48,7 @@ def perform(
         try:
             return bool(demo.run(Stage(answers, screen, model, text)))
         except Exception as error:
-            failure = failures.describe(
-                error, {file: label for each in loaders for file, label in each.labels.items()}
-            )
+            failure = failures.describe(error, {file: label for each in loaders for file, label in each.labels.items()})
             if not failure.frames:
                 raise
     line = failure.frames[-1]

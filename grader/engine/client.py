@@ -71,11 +71,7 @@ class Engine:
 
     def start(self, exercises: Iterable[Exercise]) -> None:
         """Begin to load what these exercises need, without waiting for it."""
-        wanted = [
-            e.id
-            for e in catalog.with_prerequisites([*exercises, *self._preload])
-            if e.id not in self._exercises
-        ]
+        wanted = [e.id for e in catalog.with_prerequisites([*exercises, *self._preload]) if e.id not in self._exercises]
         if self._closed:
             raise GraderError("Grading was stopped.")
         if self._process and not wanted:
@@ -120,9 +116,7 @@ class Engine:
             if self._closed:
                 raise
             what = f"The grader failed, and this is no verdict on your code. {error}"
-            return exercise.zero(
-                "grader_error", what, "Grade again. If it stays, show this to your instructor."
-            )
+            return exercise.zero("grader_error", what, "Grade again. If it stays, show this to your instructor.")
 
     def grade(
         self, submission: Submission, exercises: Sequence[Exercise], options: Options
@@ -137,9 +131,7 @@ class Engine:
 
     def report(self, results: Iterable[ExerciseResult], options: Options) -> Report:
         finished = list(results)
-        device, confined = (
-            (self.hello.device, self.hello.confined) if self.hello else ("simulated-cuda", None)
-        )
+        device, confined = (self.hello.device, self.hello.confined) if self.hello else ("simulated-cuda", None)
         return Report.of(finished, options.seed, device, confined)
 
     def close(self) -> None:

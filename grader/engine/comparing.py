@@ -22,11 +22,7 @@ def digested(check: Check, outcome: Outcome) -> Outcome:
     try:
         facts = check.digest({name: unwrap(value) for name, value in outcome.values.items()})
     except (Broken, ValueError, TypeError, LookupError, AttributeError, ArithmeticError) as error:
-        text = (
-            str(error)
-            if isinstance(error, Broken)
-            else "The result doesn't have the form that the stub describes."
-        )
+        text = str(error) if isinstance(error, Broken) else "The result doesn't have the form that the stub describes."
         return structs.replace(outcome, values={}, failure=Failure(kind="contract", text=text))
     return structs.replace(outcome, values={name: record(fact) for name, fact in facts.items()})
 

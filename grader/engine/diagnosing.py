@@ -32,9 +32,7 @@ def diagnose(evidence: Evidence, mistakes: Sequence[Mistake], trial: Trial, inde
         causes.append(cause)
         evidence.explained |= cause.explains
 
-    fitting = [
-        mistake for mistake in mistakes if mistake.subjects and (not mistake.when or mistake.when(evidence))
-    ]
+    fitting = [mistake for mistake in mistakes if mistake.subjects and (not mistake.when or mistake.when(evidence))]
     fits = [fit for m in fitting for subject in m.subjects if (fit := _fit(m.id, subject, evidence, trial))]
     for cause in sorted(fits, key=lambda fit: (-len(fit.carried), len(fit.explains))):
         if cause.shown_by not in evidence.explained:
@@ -47,9 +45,7 @@ def diagnose(evidence: Evidence, mistakes: Sequence[Mistake], trial: Trial, inde
 
     known = {mistake.id for mistake in mistakes}
     rules = [(m.id, m.when) for m in mistakes if m.when and not m.subjects]
-    for id, rule in rules + [
-        (id, rule) for id, rule in SHARED.items() if id != "table-not-buffer" or id in known
-    ]:
+    for id, rule in rules + [(id, rule) for id, rule in SHARED.items() if id != "table-not-buffer" or id in known]:
         if check := rule(evidence):
             shown = evidence.verdicts[check]
             accept(Cause(id, check, {check, *(v.check.id for v in evidence.open if _same_error(v, shown))}))

@@ -29,9 +29,7 @@ def describe(error: BaseException, labels: Mapping[str, str], call: str = "") ->
         message = str(error)
     except Exception:
         message = ""
-    failure = Failure(
-        kind="exception", text=clean(f"{type(error).__name__}: {message}".removesuffix(": ")), call=call
-    )
+    failure = Failure(kind="exception", text=clean(f"{type(error).__name__}: {message}".removesuffix(": ")), call=call)
     failure.frames = frames(walk_tb(error.__traceback__), labels)
     if isinstance(error, OffLimits):
         failure.kind, failure.text = "forbidden", message
@@ -50,9 +48,7 @@ def describe(error: BaseException, labels: Mapping[str, str], call: str = "") ->
 
 def frames(stack: Iterable[tuple[FrameType, int]], labels: Mapping[str, str]) -> list[Frame]:
     """The student's last three frames, outermost first."""
-    own = {
-        (frame.f_code.co_filename, line): frame for frame, line in stack if frame.f_code.co_filename in labels
-    }
+    own = {(frame.f_code.co_filename, line): frame for frame, line in stack if frame.f_code.co_filename in labels}
     shown = []
     for (file, line), frame in list(own.items())[-3:]:
         code = _statement(file, line or 0)

@@ -36,11 +36,7 @@ class Grader:
         judge = self._judge(id, request.seed)
         runs: list[Literal["simulated", "elsewhere", "real"]] = ["simulated"]
         if self.cuda:
-            runs = (
-                ["elsewhere", "real"]
-                if any(check.kind == "device" for check in judge.checks)
-                else ["elsewhere"]
-            )
+            runs = ["elsewhere", "real"] if any(check.kind == "device" for check in judge.checks) else ["elsewhere"]
         replies: list[Reply] = []
         for gpu in runs:
             job = msgspec.json.encode(Job(request, str(self.files[id]), gpu))
@@ -66,11 +62,7 @@ class Grader:
             replies = read_replies(self.sandbox.run(job, timeout=60)[0])
             if replies == [Ready()]:
                 return True
-            reason = next(
-                (r.text.strip().splitlines()[-1] for r in replies if isinstance(r, Fault)), "CUDA crashed."
-            )
+            reason = next((r.text.strip().splitlines()[-1] for r in replies if isinstance(r, Fault)), "CUDA crashed.")
         if required:
-            raise UsageError(
-                f"--device cuda needs a GPU, and none can be used here. {reason} Try --device auto."
-            )
+            raise UsageError(f"--device cuda needs a GPU, and none can be used here. {reason} Try --device auto.")
         return False

@@ -62,9 +62,7 @@ class Judge:
 
     def _probe(self, subject: int, number: int, like: tuple[str, ...]) -> Outcome:
         names = vars(self._subjects[subject])
-        prober = self._probers.setdefault(
-            subject, Prober(lambda: names, f"{self.seed} {self.exercise.id}", self.files)
-        )
+        prober = self._probers.setdefault(subject, Prober(lambda: names, f"{self.seed} {self.exercise.id}", self.files))
         return digested(self.checks[number], prober.run(self.checks[number], like))
 
     def _expected(self, number: int, like: tuple[str, ...]) -> Outcome:
@@ -96,26 +94,20 @@ class Judge:
         failures = unloaded + [outcome.failure for outcome in scored if outcome and outcome.failure]
         for failure in failures:
             if failure.kind == "forbidden":
-                return self._named_zero(
-                    "failed", "forbidden-builtin", f"It ran {failure.text[:200]}.", failure
-                )
+                return self._named_zero("failed", "forbidden-builtin", f"It ran {failure.text[:200]}.", failure)
             if failure.kind in FATAL:
                 return self.exercise.zero("crashed", *FATAL[failure.kind], failure.frames[-1:])
         if unloaded or (len(failures) == len(scored) and all(failure.on_load for failure in failures)):
             if NO_CUDA.search(failures[0].text):
                 return self._named_zero("error", "hard-coded-cuda", failures[0].text[:700], failures[0])
             what = f"Your answer doesn't load. {failures[0].text[:700]}"
-            return self.exercise.zero(
-                "error", what, wording.error_advice(failures[0]), failures[0].frames[-3:]
-            )
+            return self.exercise.zero("error", what, wording.error_advice(failures[0]), failures[0].frames[-3:])
         if all(scored):
             return None
         if ending.how == "timeout":
             frames = next((reply.frames[-1:] for reply in replies if isinstance(reply, Stuck)), [])
             advice = "Look for a loop that never ends. If the code is only slow, raise --timeout."
-            return self.exercise.zero(
-                "timed_out", f"Your code was still running after {timeout:g} s.", advice, frames
-            )
+            return self.exercise.zero("timed_out", f"Your code was still running after {timeout:g} s.", advice, frames)
         if ending.how == "memory":
             return self.exercise.zero("crashed", *FATAL["memory"])
         advice = "Look for `os._exit` or `abort`, endless recursion, or a call into C code."
@@ -136,15 +128,11 @@ class Judge:
 
     def _scored(self, outcomes: dict[str, Outcome]) -> ExerciseResult:
         exercise = self.exercise
-        verdicts = {
-            c.id: self._verdict(n, outcomes[c.id]) for n, c in enumerate(self.checks) if c.id in outcomes
-        }
+        verdicts = {c.id: self._verdict(n, outcomes[c.id]) for n, c in enumerate(self.checks) if c.id in outcomes}
         evidence = Evidence({id: verdict for id, verdict in verdicts.items() if verdict.check.weight})
         causes = diagnose(evidence, self.mistakes, self._trial, exercise.independent) if evidence.open else []
         findings = [self._finding(cause, verdicts[cause.shown_by]) for cause in causes]
-        checks = [
-            self._check(c, cents, verdicts.get(c.id), causes) for c, cents in zip(self.checks, self._cents())
-        ]
+        checks = [self._check(c, cents, verdicts.get(c.id), causes) for c, cents in zip(self.checks, self._cents())]
         blank = all(v.got.failure and v.got.failure.kind == "blank" for v in evidence.verdicts.values())
         return ExerciseResult(
             id=exercise.id,
@@ -202,9 +190,7 @@ class Judge:
             finding.what, finding.evidence = text, ""
         else:
             raised = failure and failure.kind == "exception"
-            finding.what = (
-                "Your code raised an exception." if raised else "Your result isn't the expected one."
-            )
+            finding.what = "Your code raised an exception." if raised else "Your result isn't the expected one."
             finding.advice = wording.advice(verdict)
         return finding
 

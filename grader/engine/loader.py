@@ -82,14 +82,8 @@ class Loader(importlib.abc.MetaPathFinder, importlib.abc.Loader):
         missing = re.search(r"(?:name '|doesn't define `)(\w+)", failure.text)
         return self.failed.get(missing[1], failure) if missing else failure
 
-    def find_spec(
-        self, name: str, path: Any = None, target: Any = None
-    ) -> importlib.machinery.ModuleSpec | None:
-        return (
-            importlib.machinery.ModuleSpec(name, self, is_package=True)
-            if name in self.program.modules
-            else None
-        )
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> importlib.machinery.ModuleSpec | None:
+        return importlib.machinery.ModuleSpec(name, self, is_package=True) if name in self.program.modules else None
 
     def exec_module(self, module: ModuleType) -> None:
         plan, statements = self.program.modules[module.__name__], self._statements[module.__name__]

@@ -46,9 +46,7 @@ class Job(Struct):
 
     request: Request | None
     files: str
-    gpu: Literal[
-        "simulated", "elsewhere", "real"
-    ]  # "real" runs only the device checks, "elsewhere" only the rest
+    gpu: Literal["simulated", "elsewhere", "real"]  # "real" runs only the device checks, "elsewhere" only the rest
 
 
 class Ready(Struct, tag=True):

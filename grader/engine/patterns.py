@@ -6,9 +6,7 @@ from grader.authoring.calls import LATER, SAME_TWICE
 from grader.authoring.mistakes import Evidence, Rule, Verdict, raises
 from grader.engine.probing import NO_CUDA
 
-WRONG_DEVICE = re.compile(
-    r"same device|Expected a 'cuda'|device type tensor to numpy|on (cuda|cpu).*(cpu|cuda)"
-)
+WRONG_DEVICE = re.compile(r"same device|Expected a 'cuda'|device type tensor to numpy|on (cuda|cpu).*(cpu|cuda)")
 WRONG_DTYPE = re.compile(r"dtype|scalar type|\b(Double|Float)\b")
 
 
@@ -44,9 +42,7 @@ def _random(new_parameters: bool) -> Rule:
 
 def _misplaced(evidence: Evidence) -> list[Verdict]:
     on_gpu = (verdict for verdict in evidence.open if verdict.check.kind == "device")
-    return [
-        verdict for verdict in on_gpu if verdict.problem == "device" or WRONG_DEVICE.search(verdict.error)
-    ]
+    return [verdict for verdict in on_gpu if verdict.problem == "device" or WRONG_DEVICE.search(verdict.error)]
 
 
 def _dtype_not_kept(evidence: Evidence) -> str | None:
@@ -80,14 +76,10 @@ OVERRIDING: dict[str, Rule] = {
     "stale-cache": _stale_cache,
 }
 SHARED: dict[str, Rule] = {
-    "modifies-input": lambda evidence: _first(
-        [v for v in _open(evidence, "unmodified") if v.problem == "fact"]
-    ),
+    "modifies-input": lambda evidence: _first([v for v in _open(evidence, "unmodified") if v.problem == "fact"]),
     "dtype-not-kept": _dtype_not_kept,
     "detached": _detached,
     "squeezes-size-one": _squeezes,
-    "table-not-buffer": lambda evidence: _first(
-        [v for v in _misplaced(evidence) if v.got.clues.get("left_behind")]
-    ),
+    "table-not-buffer": lambda evidence: _first([v for v in _misplaced(evidence) if v.got.clues.get("left_behind")]),
     "cpu-tensor": lambda evidence: _first(_misplaced(evidence)),
 }

@@ -11,7 +11,8 @@ from typing import TypeVar
 from grader.catalog import Exercise
 from grader.engine.client import Engine
 
-T, R = TypeVar("T"), TypeVar("R")
+T = TypeVar("T")
+R = TypeVar("R")
 
 
 def cores() -> int:
@@ -38,8 +39,6 @@ def each(
         for _ in range(jobs):
             idle.put(engines.enter_context(Engine(device, preload=wanted)))
         running: set[Future[tuple[T, R]]] = set()
-        while running := running | {
-            threads.submit(task, item) for item in islice(waiting, 2 * jobs - len(running))
-        }:
+        while running := running | {threads.submit(task, item) for item in islice(waiting, 2 * jobs - len(running))}:
             done, running = wait(running, return_when=FIRST_COMPLETED)
             yield from (future.result() for future in done)

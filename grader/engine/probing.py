@@ -38,9 +38,7 @@ class Answer:
 
 
 def missing_name(name: str, names: Collection[str]) -> str:
-    close = difflib.get_close_matches(
-        name, [other for other in names if isinstance(other, str)], n=1, cutoff=0.75
-    )
+    close = difflib.get_close_matches(name, [other for other in names if isinstance(other, str)], n=1, cutoff=0.75)
     return f"Your code doesn't define `{name}`." + (f" Should `{close[0]}` have that name?" if close else "")
 
 
@@ -79,9 +77,7 @@ class Prober:
                     raise
                 outcome.failure = failures.describe(error, self.labels, lab.call)
             if simulation:
-                outcome.unsure = simulation.unsure or bool(
-                    outcome.failure and NO_CUDA.search(outcome.failure.text)
-                )
+                outcome.unsure = simulation.unsure or bool(outcome.failure and NO_CUDA.search(outcome.failure.text))
         if self.ban and self.ban.used:
             outcome.failure = Failure(kind="forbidden", text=self.ban.used, call=lab.call)
         outcome.clues, outcome.absent = _plain(lab.clues), sorted(lab.absent)
@@ -107,9 +103,7 @@ def record(observation: Any) -> Array | Plain:
         return Plain(f"<a {value.dtype} tensor of shape {tuple(value.shape)}>", named.call)
     device, dtype = value.device.type, str(value.dtype).removeprefix("torch.")
     stored = value.detach().cpu().to(torch.float32 if dtype == "float32" else torch.float64)
-    return Array(
-        dtype, list(value.shape), stored.contiguous().numpy().tobytes(), device, named.axes, named.call
-    )
+    return Array(dtype, list(value.shape), stored.contiguous().numpy().tobytes(), device, named.axes, named.call)
 
 
 def _plain(value: Any, depth: int = 0) -> Any:
@@ -126,7 +120,5 @@ def _plain(value: Any, depth: int = 0) -> Any:
     if isinstance(value, list | tuple) and depth < 5:
         return [_plain(item, depth + 1) for item in value[:MAX_ITEMS]]
     if isinstance(value, dict) and depth < 5:
-        return {
-            failures.clean(str(key)): _plain(item, depth + 1) for key, item in list(value.items())[:MAX_ITEMS]
-        }
+        return {failures.clean(str(key)): _plain(item, depth + 1) for key, item in list(value.items())[:MAX_ITEMS]}
     return f"<a {type(value).__name__}>"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -23,7 +24,7 @@ ERROR_ADVICE = {
     r"^NameError|^UnboundLocalError": "Check the spelling, and that the name is imported or assigned before this line.",
     r"^ModuleNotFoundError|^ImportError": "An answer can import installed packages and the files beside it.",
     r"positional argument|required keyword": "Keep the parameters of the stub, in their order.",
-    r"huggingface|Hugging Face|offline": "Grading is offline. Load the model that your code is given, not a fixed name.",
+    r"huggingface|Hugging Face|offline": "Grading is offline. Load the model that you are given, not a fixed name.",
     r"scalar type|same dtype|dtype": "Give new tensors the dtype of an input.",
 }
 USUAL_ADVICE = {
@@ -77,17 +78,13 @@ def _axes(array: Array) -> list[str]:
 
 
 def _labelled(numbers: Sequence[int], axes: list[str]) -> str:
-    return ", ".join(f"{axis}={number}" for axis, number in zip(axes, numbers)) or ", ".join(
-        map(str, numbers)
-    )
+    return ", ".join(f"{axis}={number}" for axis, number in zip(axes, numbers)) or ", ".join(map(str, numbers))
 
 
 def _worst(have: np.ndarray, want: np.ndarray) -> tuple[int, ...]:
     with np.errstate(all="ignore"):
         error = np.where(have == want, 0, np.abs(have - want))
-    return tuple(
-        int(i) for i in np.unravel_index(np.argmax(np.where(np.isnan(error), np.inf, error)), want.shape)
-    )
+    return tuple(int(i) for i in np.unravel_index(np.argmax(np.where(np.isnan(error), np.inf, error)), want.shape))
 
 
 def _tensor_difference(problem: str, name: str, have: Array, want: Array) -> str:
@@ -117,24 +114,16 @@ def picture(verdict: Verdict, drawable: Sequence[str]) -> Picture | None:
         have, want = verdict.got.values.get(name), verdict.expected.values[name]
         if name in verdict.right or not (isinstance(have, Array) and isinstance(want, Array)):
             continue
-        if (
-            have.shape != want.shape
-            or len(_axes(want)) < 2
-            or verdict.problem not in ("value", "zero", "finite")
-        ):
+        if have.shape != want.shape or len(_axes(want)) < 2 or verdict.problem not in ("value", "zero", "finite"):
             continue
         *lead, row, column = _worst(have.numpy(), want.numpy())
         starts = [index - index % PICTURE_SIZE for index in (row, column)]
-        window = (*lead, *(slice(start, start + PICTURE_SIZE) for start in starts))
-        rows, columns = (
-            f"{axis} (from {start})" if start else axis for axis, start in zip(_axes(want)[-2:], starts)
-        )
+        window: Any = (*lead, *(slice(start, start + PICTURE_SIZE) for start in starts))
+        rows, columns = (f"{axis} (from {start})" if start else axis for axis, start in zip(_axes(want)[-2:], starts))
         title = plain_name(name) + (f" at [{_labelled(lead, _axes(want))}]" if lead else "")
         return Picture(title, rows, columns, _cells(want.numpy()[window]), _cells(have.numpy()[window]))
     return None
 
 
 def _cells(values: np.ndarray) -> list[list[float | None]]:
-    return [
-        [float(f"{value:.4g}") if abs(value) < 1e300 else None for value in row] for row in values.tolist()
-    ]
+    return [[float(f"{value:.4g}") if abs(value) < 1e300 else None for value in row] for row in values.tolist()]

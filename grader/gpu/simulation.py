@@ -16,9 +16,7 @@ from torch.overrides import TorchFunctionMode
 
 CUDA = torch.device("cuda", 0)
 MIXED = "Expected all tensors to be on the same device, but found at least two devices, cuda:0 and cpu!"
-NO_NUMPY = (
-    "can't convert cuda:0 device type tensor to numpy. Use Tensor.cpu() to copy it to host memory first."
-)
+NO_NUMPY = "can't convert cuda:0 device type tensor to numpy. Use Tensor.cpu() to copy it to host memory first."
 
 # These take tensors from both devices. The result lives where the first argument does.
 FOLLOW_FIRST = {
@@ -198,9 +196,7 @@ class SimulatedGPU(TorchFunctionMode):
         gpu = self.on_gpu(tensor)
         advanced = [index for index in indices if index.dim() > 0]
         if not gpu and any(map(self.on_gpu, advanced)):
-            raise RuntimeError(
-                "indices should be either on cpu or on the same device as the indexed tensor (cpu)"
-            )
+            raise RuntimeError("indices should be either on cpu or on the same device as the indexed tensor (cpu)")
         if advanced and isinstance(value, Tensor) and value.numel() > 1 and self.on_gpu(value) != gpu:
             raise RuntimeError(MIXED)
         return gpu

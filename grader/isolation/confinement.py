@@ -63,16 +63,8 @@ def landlock_version() -> int:
 def libraries() -> list[str]:
     """Python and its packages. Not all of `sys.path`, which may hold a checkout with its solutions."""
     paths = [*SYSTEM, *site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib")]
-    paths += [
-        f"{prefix}/{part}"
-        for prefix in (sys.prefix, sys.base_prefix)
-        for part in ("lib", "bin", "pyvenv.cfg")
-    ]
-    paths += [
-        str(Path(file).parent)
-        for name in ("torch", "numpy", "transformers", "grader")
-        if (file := _file(name))
-    ]
+    paths += [f"{prefix}/{part}" for prefix in (sys.prefix, sys.base_prefix) for part in ("lib", "bin", "pyvenv.cfg")]
+    paths += [str(Path(file).parent) for name in ("torch", "numpy", "transformers", "grader") if (file := _file(name))]
     paths += [path for path in sys.path if path.endswith(("site-packages", "dist-packages"))]
     return [path for path in dict.fromkeys(paths) if os.path.exists(path)]
 

@@ -43,9 +43,7 @@ class Sandbox:
             os.close(their_out)
             self._requests, self._endings = open(our_out, "wb", buffering=0), open(our_in, "rb")  # noqa: SIM115
 
-    def run(
-        self, job: bytes, timeout: float, meanwhile: Callable[[], object] = lambda: None
-    ) -> tuple[bytes, Ending]:
+    def run(self, job: bytes, timeout: float, meanwhile: Callable[[], object] = lambda: None) -> tuple[bytes, Ending]:
         folder = Path(tempfile.mkdtemp(dir=self.root))
         try:
             (folder / "scratch").mkdir()

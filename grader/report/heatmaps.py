@@ -16,9 +16,7 @@ class Panel:
 
     def level(self, value: float) -> float:
         """From 0 to 1."""
-        return (
-            min(1.0, max(0.0, (value - self.low) / (self.high - self.low))) if self.high > self.low else 0.0
-        )
+        return min(1.0, max(0.0, (value - self.low) / (self.high - self.low))) if self.high > self.low else 0.0
 
 
 def panels(picture: Picture) -> list[Panel]:
@@ -48,9 +46,7 @@ def _range(cells: Cells) -> tuple[float, float]:
 def window(difference: Panel, size: int) -> tuple[slice, slice]:
     """The block of at most `size` rows and columns that holds the worst cell."""
     cells = (
-        (float("inf") if v is None else v, -i, -j)
-        for i, row in enumerate(difference.cells)
-        for j, v in enumerate(row)
+        (float("inf") if v is None else v, -i, -j) for i, row in enumerate(difference.cells) for j, v in enumerate(row)
     )
     _, i, j = max(cells)
     top = max(0, min(-i - -i % size, len(difference.cells) - size))

@@ -19,9 +19,7 @@ def render(report: Report) -> bytes:
                 _explain(case, "skipped", words.inert(f"{check.status}: {check.message}"))
         if not result.checks:
             case = SubElement(suite, "testcase", classname=result.id, name=result.id)
-            _explain(
-                case, "error" if result.status == "grader_error" else "failure", words.result_text(result)
-            )
+            _explain(case, "error" if result.status == "grader_error" else "failure", words.result_text(result))
         if result.output:
             SubElement(suite, "system-out").text = words.inert(result.output)
     for element in (root, *root):

@@ -113,9 +113,7 @@ class Screen:
         if blocks:
             spaced = [part for block in blocks for part in (block, Text())][:-1]
             title, colour = self.text(result.id, "bold"), LOOKS.get(result.status, FAILED)[1]
-            self.console.print(
-                Panel(Group(*spaced), box.ROUNDED, title=title, title_align="left", border_style=colour)
-            )
+            self.console.print(Panel(Group(*spaced), box.ROUNDED, title=title, title_align="left", border_style=colour))
 
     def _finding(self, finding: Finding, pictures: bool) -> Group:
         name = self.text(f"{finding.mistake}: " if finding.mistake else "", "bold red")
@@ -145,10 +143,7 @@ class Screen:
         rows, columns = heatmaps.window(panels[-1], min(PICTURE_SIZE, max(2, (self.console.width - 8) // 6)))
 
         def draw(panel: heatmaps.Panel) -> Group:
-            shades = [
-                ["?" if v is None else SHADES[round(4 * panel.level(v))] for v in row[columns]]
-                for row in panel.cells[rows]
-            ]
+            shades = [["?" if v is None else _shade(panel.level(v)) for v in row[columns]] for row in panel.cells[rows]]
             scale = self.text(f"{SHADES[0]} {panel.low:.2g}  {SHADES[-1]} {panel.high:.2g}", "dim")
             return Group(
                 self.text(panel.title, "bold"),
@@ -161,9 +156,7 @@ class Screen:
         part = " (a part)" if rows.stop - rows.start < max(len(picture.got), len(picture.got[0])) else ""
         unknown = ", ?? is NaN or inf" if any(None in row for row in picture.got) else ""
         return Group(
-            self.text(
-                f"{picture.title}{part}: {picture.rows} down, {picture.columns} across{unknown}", "dim"
-            ),
+            self.text(f"{picture.title}{part}: {picture.rows} down, {picture.columns} across{unknown}", "dim"),
             grid,
         )
 
@@ -175,9 +168,7 @@ class Screen:
         for check in result.checks:
             message = [self.text(check.message, "dim")] if check.message else []
             score = words.points(check.score, check.max_score) if check.max_score else "advice"
-            table.add_row(
-                self.text(*LOOKS.get(check.status, FAILED)), Group(self.text(check.title), *message), score
-            )
+            table.add_row(self.text(*LOOKS.get(check.status, FAILED)), Group(self.text(check.title), *message), score)
         return table
 
 
@@ -190,3 +181,8 @@ def row(result: ExerciseResult) -> list[tuple[str, str]]:
         (words.points(result.score, result.max_score), ""),
         (said, colour),
     ]
+
+
+def _shade(level: float) -> str:
+    """The lightest shade is for the lowest value alone, so that a blocked key stands apart from a small weight."""
+    return SHADES[0 if level < 1e-3 else max(1, round(4 * level))]

@@ -33,9 +33,7 @@ def has_details(result: ExerciseResult) -> bool:
 
 def remarks(result: ExerciseResult) -> list[str]:
     """What is worth knowing and costs nothing."""
-    stand_ins = [
-        f"Your {id} doesn't pass yet, so a working stand-in took its place." for id in result.stand_ins
-    ]
+    stand_ins = [f"Your {id} doesn't pass yet, so a working stand-in took its place." for id in result.stand_ins]
     advice = [f"Advice, no points ({c.title}): {c.message}" for c in result.checks if c.status == "advice"]
     unsure = [c.message for c in result.checks if c.status == "passed" and c.message]
     return [*stand_ins, *result.notes, *unsure, *(advice if result.status == "passed" else [])]
@@ -59,9 +57,7 @@ def check_text(result: ExerciseResult, check_id: str) -> str:
     """Why a check failed: its own mismatch, and the cause that accounts for it."""
     check = next((check for check in result.checks if check.id == check_id), None)
     causes = [finding for finding in result.findings if check_id in finding.explains] or result.findings
-    own = (
-        [inert(check.message)] if check and check.message not in [cause.evidence for cause in causes] else []
-    )
+    own = [inert(check.message)] if check and check.message not in [cause.evidence for cause in causes] else []
     return "\n\n".join(filter(None, [*map(finding_text, causes), *own]))
 
 
@@ -77,4 +73,4 @@ def next_step(report: Report) -> str:
         return f"Open {file}, work through its FIXMEs, and run `grade {result.id}`."
     if result.status == "grader_error":
         return "Grade again. The fault is the grader's, not yours."
-    return f"Mend {file}, and run `grade {result.id}`. Stuck? `grade hint {result.id}`"
+    return f"Mend {file}, and run `grade {result.id}`.\nStuck? Try `grade hint {result.id}`."

@@ -12,17 +12,13 @@ from grader.student.progress import Standing
 
 def summary(rows: Sequence[Standing]) -> str:
     current = [row for row in rows if not row.stale]
-    score = words.points(
-        round(sum(row.score for row in current), 2), round(sum(row.max_score for row in rows), 2)
-    )
+    score = words.points(round(sum(row.score for row in current), 2), round(sum(row.max_score for row in rows), 2))
     return f"{sum(row.status == 'passed' for row in current)} of {len(rows)} exercises pass, {score} points."
 
 
 def show(screen: Screen, rows: Sequence[Standing]) -> None:
     def cells(row: Standing) -> list[tuple[str, str]]:
-        mark, colour = (
-            ("?", "yellow") if row.stale or row.status == "not_graded" else LOOKS.get(row.status, FAILED)
-        )
+        mark, colour = ("?", "yellow") if row.stale or row.status == "not_graded" else LOOKS.get(row.status, FAILED)
         said = "" if row.status == "missing" else words.STATUSES.get(row.status, row.status.replace("_", " "))
         said = f"stale (was: {said})" if row.stale else said
         return [

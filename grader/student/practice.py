@@ -43,7 +43,5 @@ class Practice:
         """The code of the exercises that pass, with any stand-ins, and the ids of those that don't."""
         with Engine() as engine:
             results = list(self.grade(engine, Options()))
-        plans = [
-            plan(self.submission, catalog.get(r.id), r.stand_ins) for r in results if r.status == "passed"
-        ]
+        plans = [plan(self.submission, catalog.get(r.id), r.stand_ins) for r in results if r.status == "passed"]
         return [p for p in plans if isinstance(p, Program)], [r.id for r in results if r.status != "passed"]

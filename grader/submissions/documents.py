@@ -67,11 +67,7 @@ def read(name: str, data: bytes) -> Document:
         document.unreadable = f"{name} is larger than the limit of {MAX_FILE // 2**20} MB."
         return document
     try:
-        sources = (
-            _notebook(name, data)
-            if document.is_notebook
-            else [(name, importlib.util.decode_source(data), "")]
-        )
+        sources = _notebook(name, data) if document.is_notebook else [(name, importlib.util.decode_source(data), "")]
     except (ValueError, SyntaxError, RecursionError, LookupError, msgspec.ValidationError) as error:
         if document.is_notebook:
             document.unreadable = f"{name} isn't a whole notebook ({error}). Save or download it again."
@@ -139,9 +135,7 @@ def _cause(error: Exception, line: str) -> str:
         return "It isn't UTF-8 text. Save it again with the encoding UTF-8."
     if code := re.search(r"U\+([0-9A-F]{4,6})", message):
         character = chr(int(code[1], 16))
-        name = (
-            "full-width space" if character == "\u3000" else unicodedata.name(character, "character").lower()
-        )
+        name = "full-width space" if character == "\u3000" else unicodedata.name(character, "character").lower()
         return f"The line holds a {name} ({code[0]}), which Python doesn't accept. Retype it in plain ASCII."
     if isinstance(error, TabError):
         return "The indentation mixes tabs and spaces. Use spaces only."

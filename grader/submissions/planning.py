@@ -28,9 +28,7 @@ NEVER_SHADOWED = {
 }
 
 
-def plan(
-    submission: Submission, exercise: Exercise, stand_ins: Collection[str] = ()
-) -> Program | ExerciseResult:
+def plan(submission: Submission, exercise: Exercise, stand_ins: Collection[str] = ()) -> Program | ExerciseResult:
     """The program to run, or the result where there is nothing to run."""
     found = submission.candidates(exercise)
     if not found:
@@ -40,9 +38,7 @@ def plan(
         return exercise.zero("missing", f"There is no {exercise.id}.py, and no notebook holds this answer.")
     if len(found) > 1:
         names = " and ".join(str(document.path) for document in found[:4])
-        return exercise.zero(
-            "error", f"{names} hold different answers.", "Keep one, and move the others away."
-        )
+        return exercise.zero("error", f"{names} hold different answers.", "Keep one, and move the others away.")
     outcome = _Planner(submission, exercise, found[0], stand_ins).plan()
     outcome.file = str(found[0].path)
     return outcome
@@ -51,15 +47,11 @@ def plan(
 def fingerprint(submission: Submission, exercise: Exercise) -> str:
     """Changes when any code that runs for the exercise does."""
     planned = plan(submission, exercise)
-    return hashlib.sha256(
-        msgspec.json.encode(planned.modules if isinstance(planned, Program) else planned)
-    ).hexdigest()
+    return hashlib.sha256(msgspec.json.encode(planned.modules if isinstance(planned, Program) else planned)).hexdigest()
 
 
 class _Planner:
-    def __init__(
-        self, submission: Submission, exercise: Exercise, home: Document, stand_ins: Collection[str]
-    ) -> None:
+    def __init__(self, submission: Submission, exercise: Exercise, home: Document, stand_ins: Collection[str]) -> None:
         self.submission, self.exercise, self.home, self.stand_ins = submission, exercise, home, stand_ins
         self.modules: dict[str, Module] = {}
         self.wanted: dict[str, set[str]] = {}
@@ -165,9 +157,7 @@ def _live(cells: list[Cell], exercise: Exercise | None, replaced: set[str]) -> I
         earlier = set(bound)
         for statement in cell.statements:
             names = set() if statement.is_import else statement.binds
-            hides = foreign or (
-                statement.fingerprint in untouched and "NotImplementedError" in statement.fingerprint
-            )
+            hides = foreign or (statement.fingerprint in untouched and "NotImplementedError" in statement.fingerprint)
             if not (names & replaced or (hides and statement.binds & earlier and not statement.is_import)):
                 bound |= names
                 yield statement

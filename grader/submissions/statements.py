@@ -18,9 +18,7 @@ class Statement:
     binds: set[str] = field(default_factory=set)
     reads: set[str] = field(default_factory=set)  # as it runs
     uses: set[str] = field(default_factory=set)  # later, from the functions that it defines
-    changes: set[str] = field(
-        default_factory=set
-    )  # `x[i] = ...`, `x.a = ...`, `setattr(x, ...)`, `@add_to(x)`
+    changes: set[str] = field(default_factory=set)  # `x[i] = ...`, `x.a = ...`, `setattr(x, ...)`, `@add_to(x)`
     touches: set[str] = field(default_factory=set)  # `x.f()`, `f(x)`: may change x
     effects: set[str] = field(default_factory=set)  # the globals that its functions may change
     imports: list[ast.Import | ast.ImportFrom] = field(default_factory=list)
@@ -86,9 +84,7 @@ def _analyse(index: int, node: ast.stmt) -> Statement:
         statement.reads |= statement.binds
     if isinstance(node, DEFINITIONS):
         statement.effects |= (stored | passed) & statement.uses
-        statement.changes = _roots(
-            arg for d in node.decorator_list if isinstance(d, ast.Call) for arg in d.args
-        )
+        statement.changes = _roots(arg for d in node.decorator_list if isinstance(d, ast.Call) for arg in d.args)
     else:
         statement.changes, statement.touches = stored, passed
     return statement
@@ -111,9 +107,7 @@ def _read_scopes(statement: Statement, top: symtable.SymbolTable) -> None:
                 statement.effects.add(symbol.get_name())
 
 
-def needed(
-    statements: Sequence[Statement], names: Iterable[str], given: Iterable[Statement] = ()
-) -> set[Statement]:
+def needed(statements: Sequence[Statement], names: Iterable[str], given: Iterable[Statement] = ()) -> set[Statement]:
     """The statements that give `names` their final values, with all that they and `given` depend on."""
     chosen, at_end = set(given), set(names)
     while True:
@@ -133,8 +127,7 @@ def may_affect(statements: Sequence[Statement], chosen: Collection[Statement]) -
     mutable = {
         name
         for statement in chosen
-        if isinstance(statement.node, ast.Assign | ast.AnnAssign)
-        and not isinstance(statement.node.value, ast.Constant)
+        if isinstance(statement.node, ast.Assign | ast.AnnAssign) and not isinstance(statement.node.value, ast.Constant)
         for name in statement.binds
     }
     fixed = {name for s in statements if s.is_import or isinstance(s.node, DEFINITIONS) for name in s.binds}

@@ -88,9 +88,7 @@ def printable(name: str) -> str:
 
 def is_work(name: str, suffixes: tuple[str, ...] = SUFFIXES) -> bool:
     parts = PurePosixPath(name).parts
-    return name.lower().endswith(suffixes) and not any(
-        part.startswith(".") or part in NOT_WORK for part in parts
-    )
+    return name.lower().endswith(suffixes) and not any(part.startswith(".") or part in NOT_WORK for part in parts)
 
 
 def walk(folder: Path, suffixes: tuple[str, ...] = SUFFIXES) -> Iterator[Path]:
@@ -122,11 +120,7 @@ def blanks(exercise: Exercise) -> set[str]:
 
 
 def is_started(document: Document, exercise: Exercise) -> bool:
-    own = [
-        c
-        for c in document.cells
-        if not document.is_notebook or c.grade_id == exercise.id or defines(c, exercise)
-    ]
+    own = [c for c in document.cells if not document.is_notebook or c.grade_id == exercise.id or defines(c, exercise)]
     if document.unreadable or any(cell.error for cell in own):
         return True
     untouched, names = blanks(exercise), set(exercise.defines)
@@ -134,6 +128,4 @@ def is_started(document: Document, exercise: Exercise) -> bool:
     binding = [s for s in everything if s.binds & names]
     # In a notebook, an edited import or a name that happens to be reused elsewhere is no start.
     relevant = needed(everything, names, binding) if binding else [s for cell in own for s in cell.statements]
-    return any(
-        s.fingerprint not in untouched and (not s.is_import or s in binding or s.always) for s in relevant
-    )
+    return any(s.fingerprint not in untouched and (not s.is_import or s in binding or s.always) for s in relevant)

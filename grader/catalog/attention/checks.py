@@ -80,9 +80,7 @@ CHECKS = [
         HEADS | CROSS | {"mask": lambda c: (2, 1, c.Lq, c.Lk)},
         {"lead": (5,)} | SHARED_MASK,
     ),
-    call.values(
-        "zeros", "Treats a score of 0 like any other", {"zeros": True}, MASKED | {"zeros": True}, weight=0.5
-    ),
+    call.values("zeros", "Treats a score of 0 like any other", {"zeros": True}, MASKED | {"zeros": True}, weight=0.5),
     call.values(
         "large",
         "Stays right with large scores",
@@ -119,7 +117,5 @@ CHECKS = [
     call.unmodified({}, MASKED, FLOAT_MASK, weight=0.5),
     call.device({}, MASKED, FLOAT_MASK, weight=2),
     blocked_rows,
-    call.values(
-        "float16", "Works in float16", MASKED | {"dtype": torch.float16}, tolerance=Tolerance.HALF, weight=0
-    ),
+    call.values("float16", "Works in float16", MASKED | {"dtype": torch.float16}, tolerance=Tolerance.HALF, weight=0),
 ]

@@ -45,7 +45,7 @@ FAULTS = {
     "mask-fill-zero": [Faulty(fill=0.0)],
     "mask-after-softmax": [Faulty(fill=None)],
 }
-OWN_FAULTS = {
+OWN_FAULTS: dict[str, list[Any]] = {
     "keys-not-transposed": [Faulty(pairing="...qd,...dk->...qk")],
     "weights-not-returned": [Faulty(returns=lambda output, weights, scores: output)],
     "weights-pre-softmax": [
@@ -72,11 +72,7 @@ def _leaks(evidence: Evidence) -> str | None:
     ordinary, large = evidence.verdicts["bool-mask"], evidence.verdicts["large-masked"]
     nearly_right = ordinary.problem in ("", "value") and (ordinary.error_ratio or 0) < 100
     leaks = large in evidence.open and large.problem == "value" and evidence.passed("large", "unmasked")
-    return (
-        "large-masked"
-        if nearly_right and leaks and evidence.passed("broadcast") == (not ordinary.problem)
-        else None
-    )
+    return "large-masked" if nearly_right and leaks and evidence.passed("broadcast") == (not ordinary.problem) else None
 
 
 MISTAKES = [

@@ -90,8 +90,7 @@ def attributes(answer: Any, lab: Lab) -> dict[str, bool]:
     """Has the attributes that the stub names."""
     module = as_built.build(answer, lab)
     return {
-        f"the module has an attribute `{name}`": hasattr(module, name)
-        for name in ("bert", "dropout", "classifier")
+        f"the module has an attribute `{name}`": hasattr(module, name) for name in ("bert", "dropout", "classifier")
     }
 
 

@@ -38,9 +38,7 @@ CHECKS = [
     call.shape(weight=1.5),
     call.values("values", "Matches PyTorch's causal attention", {}, {"B": 6, "S": 6, "d_v": 6}, weight=4),
     call.values("zeros", "Treats a score of 0 like any other", {"zeros": True}, weight=0.5),
-    call.values(
-        "large", "Stays right with large scores", {"far": True, "S": 8}, tolerance=Tolerance.LARGE_SCORES
-    ),
+    call.values("large", "Stays right with large scores", {"far": True, "S": 8}, tolerance=Tolerance.LARGE_SCORES),
     call.gradients(weight=2),
     call.dtype(),
     call.size_one(*({name: 1} for name in ("B", "S", "d_k", "d_v"))),

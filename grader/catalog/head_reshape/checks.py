@@ -36,12 +36,8 @@ def _checks(call: Call, title: str) -> list[Check]:
 
 
 CASE = {"B": 2, "S": 5, "H": 3, "d_k": 4, "layout": "contiguous"}
-split = Call(
-    "split_heads", CASE, _tokens, {"output": "batch head token d_k"}, differentiable=["x"], prefix="split"
-)
-merge = Call(
-    "merge_heads", CASE, _heads, {"output": "batch token d_model"}, differentiable=["x"], prefix="merge"
-)
+split = Call("split_heads", CASE, _tokens, {"output": "batch head token d_k"}, differentiable=["x"], prefix="split")
+merge = Call("merge_heads", CASE, _heads, {"output": "batch token d_model"}, differentiable=["x"], prefix="merge")
 
 CHECKS = [
     *_checks(split, "Each head gets its block of features"),

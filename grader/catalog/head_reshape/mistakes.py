@@ -26,9 +26,7 @@ def _dealt_merge(x: Tensor) -> Tensor:
 MISTAKES = [
     Mistake("split-without-transpose", subject(oracle, split_heads=bare_split)),
     Mistake("merge-without-transpose", subject(oracle, merge_heads=bare_merge)),
-    Mistake(
-        "split-and-merge-without-transpose", subject(oracle, split_heads=bare_split, merge_heads=bare_merge)
-    ),
+    Mistake("split-and-merge-without-transpose", subject(oracle, split_heads=bare_split, merge_heads=bare_merge)),
     Mistake(
         "heads-interleaved",
         subject(oracle, split_heads=_dealt_split),

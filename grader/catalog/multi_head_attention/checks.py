@@ -55,16 +55,12 @@ def divisibility(answer: Any, lab: Lab) -> Iterator[tuple[str, Named]]:
 
 CHECKS = [
     call.shape(weight=2),
-    call.values(
-        "unmasked", "Matches nn.MultiheadAttention", {}, {"same": True}, {"H": 2, "d_k": 7}, weight=5
-    ),
+    call.values("unmasked", "Matches nn.MultiheadAttention", {}, {"same": True}, {"H": 2, "d_k": 7}, weight=5),
     call.values("lengths", "Works when Lq differs from Lk", CROSS, {"Lq": 7, "Lk": 4}, weight=1.5),
     call.values("bool-mask", "Obeys a (B, 1, Lq, Lk) mask", MASKED, MASKED | ALIKE),
     call.values("shared-mask", "Obeys an (Lq, Lk) mask", SHARED_MASK, SHARED_MASK | ALIKE),
     call.values("padding-mask", "Obeys a (B, 1, 1, Lk) mask", PADDING, PADDING | ALIKE),
-    call.values(
-        "number-masks", "Obeys int and float masks", MASKED | {"mask_dtype": torch.int64}, FLOAT_MASK
-    ),
+    call.values("number-masks", "Obeys int and float masks", MASKED | {"mask_dtype": torch.int64}, FLOAT_MASK),
     call.values(
         "masked-lengths",
         "Obeys masks when Lq differs from Lk",
@@ -81,9 +77,7 @@ CHECKS = [
     ),
     call.gradients({}, MASKED | CROSS, weight=2),
     call.dtype({}, MASKED),
-    call.size_one(
-        *({name: 1} for name in ("Lq", "Lk", "B", "H", "d_k")), MASKED | {"B": 1}, MASKED | {"Lq": 1}
-    ),
+    call.size_one(*({name: 1} for name in ("Lq", "Lk", "B", "H", "d_k")), MASKED | {"B": 1}, MASKED | {"Lq": 1}),
     call.values(
         "long",
         "Works on long sequences",
@@ -95,7 +89,5 @@ CHECKS = [
     call.repeatable(weight=0.5),
     call.unmodified({}, MASKED, FLOAT_MASK, weight=0.5),
     call.device({}, MASKED, FLOAT_MASK, weight=2),
-    call.values(
-        "float16", "Works in float16", MASKED | {"dtype": torch.float16}, tolerance=Tolerance.HALF, weight=0
-    ),
+    call.values("float16", "Works in float16", MASKED | {"dtype": torch.float16}, tolerance=Tolerance.HALF, weight=0),
 ]

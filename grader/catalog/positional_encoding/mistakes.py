@@ -32,9 +32,7 @@ def _other_base(evidence: Evidence) -> str | None:
     _, length, d_model = got.shape
     angle = float(np.arctan2(got[0, 1, 2], got[0, 1, 3]))
     base = angle ** (-d_model / 2) if angle > 1e-9 else 0
-    return (
-        "table" if base > 1.01 and np.allclose(got, table(length, d_model, base), rtol=0, atol=2e-4) else None
-    )
+    return "table" if base > 1.01 and np.allclose(got, table(length, d_model, base), rtol=0, atol=2e-4) else None
 
 
 MISTAKES = [
