@@ -77,6 +77,10 @@ class Report(Struct, kw_only=True):
     passed: bool
     exercises: list[ExerciseResult]
     confined: bool | None = None  # None: no code had to run
+    late: bool = False
+    pass_mark: float | None = None  # percent, where an exam or its settings give one
+    reached_pass_mark: bool | None = None
+    fingerprint: str = ""  # of the files and the terms that `grade class` graded
 
     @classmethod
     def of(cls, exercises: list[ExerciseResult], seed: int, device: str, confined: bool | None) -> "Report":

@@ -2,7 +2,8 @@
 
 import os
 import secrets
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
@@ -37,12 +38,24 @@ def create(path: Path, content: str | bytes) -> bool:
     return True
 
 
-def locked(path: Path, timeout: float = 30) -> AbstractContextManager[object]:
+@contextmanager
+def locked(path: Path, timeout: float = 30) -> Iterator[None]:
     """A lock between processes, which the system lifts when its holder dies."""
-    from filelock import FileLock
+    import filelock
 
     path.parent.mkdir(parents=True, exist_ok=True)
-    return FileLock(path, timeout=timeout)
+    try:
+        held = filelock.FileLock(path).acquire(timeout)
+    except filelock.Timeout:
+        raise UsageError(f"Another run is at work in {path.parent}. Wait until it ends.") from None
+    with held:
+        yield
+
+
+def tree(folder: Path, prefix: str) -> dict[str, bytes]:
+    """The files below a folder, by their paths after `prefix`."""
+    files = (path for path in sorted(folder.rglob("*")) if path.is_file() and path.suffix != ".pyc")
+    return {prefix + path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
 
 
 def save(path: Path, value: object) -> None:

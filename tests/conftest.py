@@ -1,4 +1,8 @@
+import os
+import shutil
+
 import pytest
+from hypothesis import HealthCheck, settings
 from support import SEED
 
 from grader import catalog
@@ -24,3 +28,28 @@ def grade(engine):
         return next(engine.grade(submission, [catalog.get(id)], Options(seed, timeout=timeout)))
 
     return grade
+
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.register_profile("fuzz", settings.get_profile("seeded"), derandomize=False, max_examples=5000)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def browse():
+    """Open a file in headless Chromium. The page must ask for nothing else, and raise no dialog or error."""
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser") or shutil.which("google-chrome")
+    if not chromium and not os.environ.get("CI"):
+        pytest.skip("needs Chromium")
+    from playwright.sync_api import sync_playwright
+
+    trouble = []
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium).new_context(offline=True).new_page()
+        page.on("request", lambda request: request.url.startswith(("file:", "data:")) or trouble.append(request.url))
+        page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
+        page.on("console", lambda message: trouble.append(message.text))
+        yield lambda path: (page.goto(path.as_uri()), page)[1]
+    assert trouble == []

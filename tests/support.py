@@ -1,8 +1,10 @@
 """What the tests share."""
 
+import io
 import os
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import msgspec
@@ -69,3 +71,19 @@ def command(*arguments, cwd=ROOT, **env):
 def flat(text):
     """A report's words, whatever its line breaks and borders."""
     return " ".join(text.replace("│", " ").split())
+
+
+def zipped(files):
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return data.getvalue()
+
+
+def tool(module, *arguments, cwd, **env):
+    """Run `python -m module`, which must succeed."""
+    line = [sys.executable, "-m", module, *map(str, arguments)]
+    run = subprocess.run(line, cwd=cwd, env=environment(**env), capture_output=True, encoding="utf-8", timeout=900)
+    assert run.returncode == 0, run.stdout + run.stderr
+    return run

@@ -139,10 +139,7 @@ class Call:
             return target, {}
         arguments, dtype = self._constructor_arguments(lab, changes), self._case(changes).dtype
         lab.call = self._constructor(lab, changes)
-        if self.costly:
-            module = lab.keep((target, arguments), lambda: target(*arguments))
-        else:
-            module = target(*arguments)
+        module = lab.keep((target, arguments), lambda: target(*arguments)) if self.costly else target(*arguments)
         if not isinstance(module, nn.Module):
             raise Broken(f"`{self.name}` should be a subclass of nn.Module.")
         if dtype != torch.float32 or self.costly:

@@ -14,6 +14,7 @@ from typing import Annotated, Any, TypeVar
 import msgspec
 from msgspec import Meta, Struct
 
+from grader import storage
 from grader.errors import UsageError
 from grader.results import ExerciseResult, Finding, Frame, Status
 
@@ -145,3 +146,9 @@ def with_prerequisites(chosen: Iterable[Exercise]) -> list[Exercise]:
     for exercise in chosen:
         visit(exercise, ())
     return list(ordered.values())
+
+
+def own_files(chosen: Iterable[Exercise]) -> dict[str, bytes]:
+    """The files that these exercises need of the course's own `catalog/`, to send along with them."""
+    own = [exercise for exercise in with_prerequisites(chosen) if exercise.folder.parent != BUILT_IN]
+    return {name: data for e in own for name, data in storage.tree(e.folder, f"catalog/{e.id}/").items()}

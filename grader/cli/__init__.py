@@ -8,11 +8,13 @@ from typing import Annotated
 
 import typer
 
-from grader.cli import course, student
+from grader.cli import course, exam, instructor, student
 from grader.errors import GraderError, UsageError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 app.add_typer(student.app)
+app.add_typer(exam.app, name="exam")
+app.add_typer(instructor.app)
 app.add_typer(course.app)
 HELP = ("-h", "--help", "--version")
 

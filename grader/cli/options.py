@@ -44,7 +44,9 @@ Json = Annotated[Path | None, Option("--json", metavar="FILE", dir_okay=False, h
 Junit = Annotated[Path | None, Option(metavar="FILE", dir_okay=False, help="Also write JUnit XML.")]
 Html = Annotated[Path | None, Option(metavar="FILE", dir_okay=False, help="Also write a page with pictures.")]
 Workspace = Annotated[Path | None, typer.Argument(exists=True, file_okay=False, help="Default: exercises/, or here.")]
-Settings = Annotated[Path | None, Option(metavar="FILE", exists=True, dir_okay=False, help="An exam's TOML settings.")]
+SettingsFile = Annotated[
+    Path | None, Option("--settings", metavar="FILE", exists=True, dir_okay=False, help="An exam's TOML settings.")
+]
 Course = Annotated[
     Path | None,
     Option(

@@ -1,5 +1,6 @@
 """A student's commands."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -84,6 +85,31 @@ def _path_and_ids(targets: list[str], commands: list[str]) -> tuple[Path, list[s
     if len(paths) > 1:
         raise UsageError("Give one folder or file. To grade several exercises, name them: grade attention causal_mask")
     return paths[0] if paths else workspace.default(), ids
+
+
+@app.command()
+def watch(
+    path: Annotated[
+        Path | None, Argument(exists=True, help="A folder or a notebook. Default: exercises/, or here.")
+    ] = None,
+    exercise: Ids = None,
+    track: Tracks = None,
+    poll: Annotated[bool, Option("--poll", help="Keep reading the files, for WSL and network folders.")] = False,
+    seed: Seed = None,
+    device: Device = Devices.auto,
+    timeout: Timeout = TIMEOUT,
+    verbose: Verbose = False,
+    course: Course = None,
+) -> None:
+    """Grade each time that you save."""
+    from grader.engine.client import Engine
+    from grader.student import workspace
+    from grader.student.practice import Practice
+    from grader.student.watch import Watch
+
+    look = partial(Practice, path or workspace.default(), exercise or [], track or [])
+    with Engine(device.value) as engine:
+        Watch(look, engine, options.grading(seed, device, timeout), verbose).run(poll)
 
 
 @app.command()

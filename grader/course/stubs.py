@@ -8,6 +8,7 @@ from pathlib import Path
 from grader import catalog, storage
 from grader.catalog import Exercise
 from grader.errors import UsageError
+from grader.student import workspace
 
 BEGIN, STUB, END = "### BEGIN SOLUTION", "### STUB", "### END SOLUTION"
 BLANK = ["# FIXME: replace the next line with your code", 'raise NotImplementedError("FIXME")']
@@ -97,4 +98,5 @@ def regenerate(exercises: Iterable[Exercise]) -> list[Path]:
             kept.append(visible)
         if before != stub:
             storage.write(pristine, stub)
+    storage.create(catalog.course() / "exercises" / workspace.PYTEST_FILE, workspace.PYTEST_SOURCE)
     return kept

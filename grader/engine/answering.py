@@ -4,14 +4,15 @@ import builtins
 import io
 import sys
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from grader.authoring import Check
+from grader import catalog
 from grader.catalog import Exercise
+from grader.engine import definitions
 from grader.engine.bans import Ban
 from grader.engine.loader import Loader
 from grader.engine.messages import MAX_OUTPUT, Loaded, Printed, Reply
@@ -22,7 +23,12 @@ FATAL = ("exit", "memory", "input")
 Send = Callable[[Reply], object]
 
 
-def answer(exercise: Exercise, checks: Sequence[Check], loader: Loader, prober: Prober, send: Send) -> None:
+def answer(loader: Loader, prober: Prober, send: Send) -> None:
+    """Beside a real GPU there are two runs: "real" has the device checks, and "elsewhere" the rest."""
+    exercise = catalog.get(loader.program.exercise)
+    checks = definitions.checks(exercise.id)
+    if prober.gpu != "simulated":
+        checks = [check for check in checks if (check.kind == "device") == (prober.gpu == "real")]
     assert prober.ban is not None
     with _captured_output(send), prober.ban.installed(), loader:
         prober.names = names = prober.load()

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import wraps
 from pathlib import PurePath
+from types import ModuleType
 from typing import Any
 from unittest.mock import patch
 
@@ -75,13 +76,13 @@ class OffLimits(PermissionError):
 
 
 def guard_private_code(ban: Ban) -> None:
-    """Refuse the oracles, known mistakes and solutions to this process, for good."""
+    """Refuse the grader's modules and the solutions to this process, for good."""
     exercises = catalog.exercises()
     folders = tuple(os.path.realpath(root) + os.sep for root in catalog.__path__)
 
     def private(event: str, target: Any) -> bool:
         if event == "import":
-            return target.split(".")[0] == "solutions"
+            return target.split(".")[0] == "solutions" or target.startswith("grader.")
         if not isinstance(target, str | bytes | os.PathLike):
             return False
         path = PurePath(os.fsdecode(target))
@@ -91,8 +92,13 @@ def guard_private_code(ban: Ban) -> None:
         return stem in exercises and "solutions" in path.parts[-3:-1]
 
     def audit(event: str, args: tuple[Any, ...]) -> None:
-        if event in ("open", "import") and not permitted.get() and private(event, args[0]):
+        if event in ("open", "import") and private(event, args[0]):
             ban.trip("the grader's or the solutions' code")
             raise OffLimits("the grader's or the solutions' code")
 
+    # Only a module that isn't loaded yet raises the import event. `check` may be left in an answer cell.
+    for name in [name for name in sys.modules if name.startswith("grader.")]:
+        del sys.modules[name]
+    sys.modules["grader"] = public = ModuleType("grader")
+    vars(public).update(check=lambda *_, **__: None, bring=lambda *_: None, __path__=[])
     sys.addaudithook(audit)

@@ -11,7 +11,6 @@ import msgspec
 import numpy as np
 import torch
 
-import grader
 from grader import catalog
 from grader.engine import answering, bans, definitions, failures, messages
 from grader.engine.loader import Loader
@@ -29,10 +28,11 @@ def main(folder: Path) -> None:
         job = msgspec.json.decode((folder / "job").read_bytes(), type=Job)
         if job.request:
             definitions.checks(job.request.program.exercise)
+            for id in job.request.program.stand_ins:
+                definitions.oracle(id)
         if job.gpu != "real":
             os.environ["CUDA_VISIBLE_DEVICES"] = ""
-        stand_ins = [catalog.get(id).folder for id in job.request.program.stand_ins] if job.request else []
-        confinement.confine(folder / "scratch", [Path(job.files), *stand_ins], cuda=job.gpu == "real")
+        confinement.confine(folder / "scratch", [Path(job.files)], cuda=job.gpu == "real")
         if job.gpu == "real":
             (torch.ones(2, 2, device="cuda") @ torch.ones(2, 2, device="cuda")).cpu()
     except Exception:
@@ -46,9 +46,6 @@ def main(folder: Path) -> None:
 
 def _answer(job: Job, request: Request, send: answering.Send) -> None:
     exercise, loader = catalog.get(request.program.exercise), Loader(request.program)
-    checks = definitions.checks(exercise.id)
-    if job.gpu != "simulated":
-        checks = [check for check in checks if (check.kind == "device") == (job.gpu == "real")]
     prober = answering.prober_for(exercise, loader, request.seed, Path(job.files), job.gpu)
     assert prober.ban is not None
 
@@ -61,9 +58,8 @@ def _answer(job: Job, request: Request, send: answering.Send) -> None:
     alarm.start()
     random.seed(request.seed)
     np.random.seed(request.seed % 2**32)
-    vars(grader).update(check=lambda *_, **__: None, bring=lambda *_: None)  # as left in an answer cell
     bans.guard_private_code(prober.ban)
-    answering.answer(exercise, checks, loader, prober, send)
+    answering.answer(loader, prober, send)
 
 
 if __name__ == "__main__":

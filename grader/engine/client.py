@@ -45,6 +45,13 @@ def fresh_seed() -> int:
     return secrets.randbelow(10**9)
 
 
+def python_path() -> str:
+    """The PYTHONPATH that gives another process this very copy of the grader."""
+    home = catalog.BUILT_IN.parents[1]
+    paths = ["" if home.name.endswith("-packages") else str(home), *os.environ.get("PYTHONPATH", "").split(os.pathsep)]
+    return os.pathsep.join(os.path.abspath(path) for path in paths if path)
+
+
 @dataclass(frozen=True)
 class Options:
     seed: int = field(default_factory=fresh_seed)
@@ -81,10 +88,7 @@ class Engine:
         self._root = Path(tempfile.mkdtemp(prefix="grader-"))
         environment = confinement.clean_environment() | WORKER_ENVIRONMENT
         environment |= {catalog.COURSE_VARIABLE: str(catalog.course()), "HF_HOME": str(self._root / "hub")}
-        paths = [*environment.get("PYTHONPATH", "").split(os.pathsep)]
-        home = Path(catalog.BUILT_IN).parents[1]
-        paths += [] if home.name.endswith("-packages") else [str(home)]
-        environment["PYTHONPATH"] = os.pathsep.join(os.path.abspath(path) for path in paths if path)
+        environment["PYTHONPATH"] = python_path()
         with (self._root / "log").open("wb") as log:
             self._process = subprocess.Popen(
                 [sys.executable, "-m", "grader.engine.worker"],
@@ -109,6 +113,7 @@ class Engine:
         try:
             self.start([exercise])
             self.wait()
+            (self._root / processes.CANCEL).unlink(missing_ok=True)
             self._send(Request(program, options.seed, options.timeout))
             return self._receive().result
         except GraderError as error:
@@ -133,6 +138,12 @@ class Engine:
         finished = list(results)
         device, confined = (self.hello.device, self.hello.confined) if self.hello else ("simulated-cuda", None)
         return Report.of(finished, options.seed, device, confined)
+
+    def cancel(self) -> None:
+        """From another thread: end the run in progress, whose result is then void, and keep the worker."""
+        if self._greeted:
+            with suppress(OSError):
+                (self._root / processes.CANCEL).touch()
 
     def close(self) -> None:
         """Safe from another thread, whose run then raises `GraderError`."""

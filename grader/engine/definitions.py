@@ -1,6 +1,7 @@
 """Import an exercise's Python side. `oracle` and `mistakes` are for the trusted process."""
 
 import importlib
+from functools import cache
 from pathlib import Path
 from types import ModuleType
 
@@ -8,6 +9,7 @@ from grader import catalog
 from grader.authoring import Check, Mistake
 
 
+@cache
 def _module(exercise: str, name: str) -> ModuleType:
     catalog.get(exercise)  # puts a course's folder on the package's path
     return importlib.import_module(f"grader.catalog.{exercise}.{name}")

@@ -41,6 +41,8 @@ class Grader:
         for gpu in runs:
             job = msgspec.json.encode(Job(request, str(self.files[id]), gpu))
             data, ending = self.sandbox.run(job, request.timeout, meanwhile=judge.expect)
+            if ending.how == "cancelled":
+                return judge.exercise.zero("grader_error", "Grading was stopped.")
             seen = read_replies(data)
             if not seen and not data:
                 raise GraderError(f"The child process didn't start ({ending.how}, code {ending.code}).")

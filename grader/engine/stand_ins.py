@@ -8,8 +8,7 @@ from grader.engine import definitions
 
 
 def stand_in(exercise: str) -> dict[str, Any]:
-    with allowed():
-        oracle = definitions.oracle(exercise)
+    oracle = definitions.oracle(exercise)
     return {name: _permit(getattr(oracle, name)) for name in catalog.get(exercise).defines}
 
 

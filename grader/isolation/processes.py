@@ -16,16 +16,21 @@ GRACE = 0.5  # seconds past the timeout, for the child to say where it is stuck
 
 
 class Ending(Struct):
-    how: Literal["exited", "timeout", "memory"]
+    how: Literal["exited", "timeout", "memory", "cancelled"]
     code: int = 0  # negative for a signal
+
+
+CANCEL = "cancel"  # while a file of this name is beside the children's folders, no child may go on
 
 
 def supervise(pid: int, poll: Callable[[], int | None], replies: Path, timeout: float) -> Ending:
     """Wait for a child. Its clock and its memory count from its first reply."""
-    process = psutil.Process(pid)
+    process, cancel = psutil.Process(pid), str(replies.parents[1] / CANCEL)
     deadline, ceiling, next_look = time.monotonic() + START_UP, None, 0.0
     while (code := poll()) is None:
         now = time.monotonic()
+        if os.path.exists(cancel):
+            return Ending("cancelled")
         if now > deadline:
             return Ending("timeout")
         with suppress(psutil.Error):

@@ -43,8 +43,8 @@ def render(template: str, **values: Any) -> str:
     return _environment().get_template(template).render(values)
 
 
-def page(report: Report, title: str = "Your report", notes: list[str] | None = None) -> str:
-    return render("page.html", report=report, title=title, notes=notes or [])
+def page(report: Report, title: str = "Your report") -> str:
+    return render("page.html", report=report, title=title)
 
 
 def fragment(report: Report, verbose: bool = False) -> str:

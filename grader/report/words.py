@@ -1,11 +1,16 @@
 """The wording that all renderers share."""
 
+import math
 import re
 
 from grader.results import ExerciseResult, Finding, Report
 
 CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 DEVICES = {"cuda": "a real GPU", "simulated-cuda": "a simulated GPU"}
+UNCONFINED = (
+    "The students' code was not fully confined, since that needs Linux 6.12 or later with Landlock. "
+    "It could read your files and use the network."
+)
 STATUSES = {"error": "doesn't load", "grader_error": "grader's fault"}
 
 
@@ -22,9 +27,24 @@ def points(score: float, out_of: float) -> str:
     return f"{score:g} / {out_of:g}"
 
 
+def clock(seconds_left: float) -> str:
+    minutes, seconds = divmod(int(abs(seconds_left)), 60)
+    return f"{minutes} min {seconds} s {'left' if seconds_left >= 0 else 'over time'}"
+
+
 def conditions(report: Report) -> str:
     ran = f" GPU checks ran on {DEVICES[report.device]}." if report.confined is not None else ""
     return f"Seed {report.seed}.{ran}"
+
+
+def standing(report: Report) -> str:
+    """Pass or fail, where there is a pass mark, and lateness."""
+    parts = ["Submitted late."] if report.late else []
+    if report.pass_mark is not None and not report.grader_failed:
+        share = math.floor(1000 * report.score / report.max_score + 1e-6) / 10
+        verdict = "PASS" if report.reached_pass_mark else "FAIL"
+        parts.insert(0, f"{verdict}: {share:g}%, with a pass mark of {report.pass_mark:g}%.")
+    return " ".join(parts)
 
 
 def has_details(result: ExerciseResult) -> bool:

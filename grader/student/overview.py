@@ -3,11 +3,16 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from grader import catalog
 from grader.catalog import Exercise
-from grader.report import words
+from grader.errors import UsageError
+from grader.report import terminal, words
 from grader.report.terminal import FAILED, LOOKS, Screen
-from grader.student import hints
+from grader.results import ExerciseResult
+from grader.student import exam, hints
 from grader.student.progress import Standing
+from grader.submissions.planning import plan
+from grader.submissions.submission import Submission
 
 
 def summary(rows: Sequence[Standing]) -> str:
@@ -38,8 +43,47 @@ def show(screen: Screen, rows: Sequence[Standing]) -> None:
 
 
 def hint(screen: Screen, workspace: Path, exercise: Exercise, again: str) -> None:
+    if exam.in_progress(workspace):
+        raise UsageError(exam.OFF)
     given = hints.next_hints(workspace, exercise)
     screen.say(f"Hints for {given.about}", "bold")
     for step, text in given.shown:
         screen.say(f"\n{step}: {text}")
     screen.say(f"\n{again} for a stronger one." if given.more else "\nThat was the last hint.", "dim")
+
+
+def exam_status(screen: Screen, folder: Path, sitting: exam.Exam) -> None:
+    submission, settings = Submission.at(folder), sitting.settings
+
+    def cells(number: int, step: Exercise) -> list[tuple[str, str]]:
+        planned = plan(submission, step)
+        state = words.status(planned) if isinstance(planned, ExerciseResult) else "started"
+        texts = (f"Step {number}", exam.task(step), f"{step.id}.py", f"{settings.points(step):g} points")
+        return [*((text, "") for text in texts), (state, "dim")]
+
+    screen.say(f"Mock assessment in {folder.resolve()}, drawn from seed {sitting.seed}\n", "bold")
+    screen.table((cells(number, step) for number, step in enumerate(sitting.steps, start=1)), right=3)
+    screen.say(f"\n{words.clock(sitting.seconds_left)}. The pass mark is {settings.pass_mark:g}%.", "bold")
+    screen.say(exam.OFF if sitting.seconds_left >= 0 else "Late work is graded, and marked late.")
+    there = "" if folder.resolve() == Path.cwd() else f"`cd {folder}`, "
+    screen.say(f"Next: {there}work through the FIXMEs, and try your code with `grade`.", "bold")
+
+
+def exam_result(screen: Screen, folder: Path, sitting: exam.Exam) -> None:
+    report = sitting.report
+    assert report is not None
+    steps = enumerate(zip(sitting.steps, report.exercises), start=1)
+    screen.table(
+        ([(f"Step {n}", ""), (exam.task(step), ""), *terminal.row(result)[1:]] for n, (step, result) in steps), right=3
+    )
+    screen.say(f"\nTotal: {words.points(report.score, report.max_score)}", "bold")
+    screen.say(words.standing(report), "bold green" if report.reached_pass_mark else "bold red")
+    screen.say(f"Handed in with {words.clock(sitting.seconds_left)}. {words.conditions(report)}", "dim")
+    lost = [result for result in report.exercises if result.status != "passed"]
+    if lost:
+        screen.say("\nWhat to review", "bold")
+        for result in sorted(lost, key=lambda result: result.score - result.max_score):
+            causes = [f.check if catalog.get(result.id).independent and f.check else f.what for f in result.findings]
+            screen.say(f"{result.title} ({result.id})")
+            screen.table([("  -", ""), (cause, "dim")] for cause in list(dict.fromkeys(causes))[:4])
+        screen.say(f"\nNext: `grade {folder}` now shows the full diagnoses, and hints are on again.", "bold")

@@ -9,7 +9,7 @@ from grader.errors import UsageError
 from grader.program import Program
 from grader.report import words
 from grader.results import ExerciseResult, Report
-from grader.student import progress
+from grader.student import exam, progress
 from grader.submissions.planning import plan
 from grader.submissions.submission import Submission, is_work
 
@@ -23,6 +23,9 @@ class Practice:
         self.path, self.workspace = path, path if path.is_dir() else path.parent
         self.submission = Submission.at(path)
         self.exercises = catalog.select(ids, tracks) or self.submission.found()
+        self.exam = exam.in_progress(self.workspace)
+        if self.exam:
+            self.exercises = self.exam.gradable(self.exercises)
         if not self.exercises:
             read = [self.submission.only] if self.submission.only else self.submission.documents
             reasons = " ".join(document.unreadable for document in read if document.unreadable)
@@ -31,12 +34,17 @@ class Practice:
             )
 
     def grade(self, engine: Engine, options: Options) -> Iterator[ExerciseResult]:
-        return engine.grade(self.submission, self.exercises, options)
+        return map(self.shown, engine.grade(self.submission, self.exercises, options))
+
+    def shown(self, result: ExerciseResult) -> ExerciseResult:
+        return self.exam.settings.weigh(exam.concealed(result)) if self.exam else result
 
     def record(self, results: Sequence[ExerciseResult]) -> str:
         return progress.record(self.workspace, self.submission, ((catalog.get(r.id), r) for r in results))
 
     def next_step(self, report: Report) -> str:
+        if self.exam:
+            return f"{words.clock(self.exam.seconds_left)}. When you are done, run `grade exam submit`."
         return words.next_step(report)
 
     def passing_programs(self) -> tuple[list[Program], list[str]]:

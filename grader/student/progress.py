@@ -61,7 +61,7 @@ def record(workspace: Path, submission: Submission, graded: Iterable[tuple[Exerc
                 unnamed = [f.advice for f in result.findings[:1] if not f.mistake]
                 progress.exercises[exercise.id] = Entry(
                     status=result.status,
-                    score=result.score,
+                    score=round(result.score * exercise.points / result.max_score, 2),
                     mistakes=result.mistakes,
                     fingerprint=fingerprint(submission, exercise),
                     advice="".join(unnamed),

@@ -31,7 +31,7 @@ PYTEST_FILE = "test_exercises.py"
 PYTEST_SOURCE = '''\
 """Lets `pytest`, an IDE or GitHub Classroom run the checks that `grade` runs."""
 
-from grader.student.testing import pytest_generate_tests, report, test_check  # noqa: F401
+from grader.student.testing import graded, pytest_generate_tests, test_check  # noqa: F401
 '''
 
 

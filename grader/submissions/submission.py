@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path, PurePosixPath
 
 from grader import catalog
@@ -15,7 +15,7 @@ from grader.submissions.statements import needed
 
 MAX_FILES = 500
 SUFFIXES = (".py", ".ipynb")
-NOT_WORK = {"__pycache__", "__MACOSX", "site-packages", "node_modules", "venv"}
+NOT_WORK = {"__pycache__", "__MACOSX", "site-packages", "node_modules", "venv", "catalog", "backups"}
 
 
 @dataclass
@@ -25,8 +25,8 @@ class Submission:
     refused: str = ""
 
     @classmethod
-    def of(cls, files: Iterable[tuple[str, bytes]]) -> "Submission":
-        return cls([documents.read(name, data) for name, data in files])
+    def of(cls, files: Iterable[tuple[str, bytes]], refused: str = "") -> "Submission":
+        return cls([documents.read(name, data) for name, data in files], refused=refused)
 
     @classmethod
     def at(cls, path: Path) -> "Submission":
@@ -68,9 +68,13 @@ class Submission:
         return [e for e in catalog.exercises().values() if self.candidates(e, labelled_only)]
 
 
+_remembered = lru_cache(maxsize=64)(documents.read)  # watch mode reads the whole folder on every save
+
+
 def _read(path: Path) -> Document:
     try:
-        return documents.read(printable(path.name), read_capped(path))
+        name, data = printable(path.name), read_capped(path)
+        return (_remembered if len(data) < 50_000 else documents.read)(name, data)
     except OSError as error:
         name = printable(path.name)
         return Document(PurePosixPath(name), unreadable=f"{name} can't be read: {error.strerror}.")

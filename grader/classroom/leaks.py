@@ -1,0 +1,71 @@
+"""Audit what students are about to get."""
+
+import ast
+import json
+import re
+from collections.abc import Iterator, Sequence
+from fnmatch import fnmatch
+from itertools import groupby
+from pathlib import Path
+
+from grader import catalog
+from grader.course import stubs
+from grader.submissions import documents
+
+MARKER = re.compile(r"#+\s*(begin|end)[\s_-]*(sol|hid|mark)", re.IGNORECASE)
+TELLING = 24  # characters: one line of a solution that is this long gives it away
+
+
+def _squeezed(text: str) -> str:
+    return re.sub(r"\s+", "", text)
+
+
+def secrets() -> Iterator[tuple[str, list[str]]]:
+    """The lines of each hidden part of each solution, less those that a stub shows anyway."""
+    exercises = [exercise for exercise in catalog.exercises().values() if stubs.solution_path(exercise).is_file()]
+    public = _squeezed("".join(map(stubs.of, exercises)))
+    for exercise in exercises:
+        for state, part in groupby(stubs.sections(stubs.solution(exercise), exercise.id), lambda pair: pair[0]):
+            lines = [_squeezed(line.partition("#")[0]) for _, line in part]
+            if state == stubs.BEGIN and (hidden := [line for line in lines if line not in public]):
+                yield exercise.id, hidden
+
+
+def find(folder: Path, notebook: str, include: Sequence[str]) -> Iterator[str]:
+    """Only the notebook, a course's `catalog/` and the files that match `include` belong in a release."""
+    known = list(secrets())
+    for path in sorted(path for path in folder.rglob("*") if path.is_file()):
+        name = path.relative_to(folder).as_posix()
+        carried = re.fullmatch(r"catalog/(\w+)/.*", name)
+        shipped = bool(carried and (catalog.course() / name).is_file())
+        if not (name == notebook or shipped or any(fnmatch(name, pattern) for pattern in include)):
+            yield f"{name} would go to the students. Move it out of source/, or pass --include {name}."
+        text = path.read_text(encoding="utf-8-sig", errors="replace")
+        if path.suffix == ".ipynb":
+            yield from _uncompiled(name, path)
+            text = "\n".join(_strings(json.loads(text)))
+        if MARKER.search(text):
+            yield f"{name} still holds a marker, so what it should hide may be there too. Check its spelling."
+        squeezed = _squeezed(text)
+        for id, lines in known:
+            found = [line for line in lines if line in squeezed]
+            whole = found == lines and sum(map(len, lines)) >= TELLING // 2
+            if whole or (not shipped and any(len(line) >= TELLING for line in found)):
+                yield f"{name} holds part of the solution to {id}."
+
+
+def _uncompiled(name: str, path: Path) -> Iterator[str]:
+    document = documents.read(name, path.read_bytes())
+    for cell in document.cells:
+        try:
+            compile(cell.text, name, "exec", flags=ast.PyCF_ALLOW_TOP_LEVEL_AWAIT)
+        except (SyntaxError, ValueError) as error:
+            yield f"{cell.label} doesn't compile: {error}"
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)

@@ -1,0 +1,105 @@
+"""An instructor's commands."""
+
+import os
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from grader import catalog
+from grader.cli import options
+from grader.cli.options import TIMEOUT, Course, Device, Devices, Ids, Jobs, Seed, SettingsFile, Timeout, Tracks
+from grader.errors import UsageError
+
+app = typer.Typer()
+
+
+@app.command()
+def release(
+    folder: Annotated[Path, Argument(metavar="DIR", file_okay=False)],
+    track: Tracks = None,
+    exercise: Ids = None,
+    settings: SettingsFile = None,
+    gradescope: Annotated[bool, Option("--gradescope", help="Also build DIR/gradescope/<track>.zip.")] = False,
+    include: Annotated[list[str] | None, Option(metavar="GLOB", help="Files in source/ that are for students.")] = None,
+    course: Course = None,
+) -> None:
+    """Build an nbgrader course, with an assignment for each track."""
+    if not (find_spec("nbgrader") and find_spec("nbformat")):
+        raise UsageError("A release needs nbgrader. In the repository, run: pip install '.[instructor]'")
+    from grader.classroom import gradescope as autograder
+    from grader.classroom.release import Release
+    from grader.course import stubs
+    from grader.report.terminal import Screen
+    from grader.settings import FILE, Settings, read
+
+    kept = folder / FILE
+    terms = read(settings or kept) if settings or kept.exists() else None
+    chosen = (terms or Settings()).narrow(catalog.select(exercise or [], track or [])) or stubs.owned()
+    tracks, screen = {e.track: [other for other in chosen if other.track == e.track] for e in chosen}, Screen()
+    for line in Release(folder, terms, include or []).build(tracks):
+        screen.say(line)
+    for name in tracks if gradescope else ():
+        autograder.build(folder / "gradescope" / f"{name}.zip", tracks[name], terms)
+        screen.say(f"Built {folder / 'gradescope' / name}.zip")
+    screen.say(
+        f"Next: hand out the notebooks, or run `nbgrader release_assignment {chosen[0].track}` in {folder}.", "bold"
+    )
+
+
+@app.command("class")
+def class_(
+    path: Annotated[Path, Argument(exists=True, help="A folder of students, an nbgrader course or an LMS zip.")],
+    out: Annotated[Path, Option("--out", metavar="OUT", file_okay=False, help="Where the results go.")],
+    exercise: Ids = None,
+    track: Tracks = None,
+    settings: SettingsFile = None,
+    title: Annotated[str, Option(help="The assignment's name, for the class page and Canvas.")] = "Transformers",
+    jobs: Jobs = None,
+    seed: Seed = None,
+    device: Device = Devices.auto,
+    timeout: Timeout = TIMEOUT,
+    course: Course = None,
+) -> None:
+    """Grade a whole class. Run it again to resume or update."""
+    from grader import storage
+    from grader.classroom import batch
+    from grader.engine import pool
+    from grader.report import classes, words
+    from grader.report.terminal import Screen
+    from grader.settings import FILE, Settings, read
+    from grader.submissions import roster
+
+    if out.resolve() == path.resolve():
+        raise UsageError("Give the results a folder of their own.")
+    if roster.is_course(path) and (path / ".grader" / "release.json").exists():
+        if (path / "catalog").is_dir():
+            os.environ.setdefault(catalog.COURSE_VARIABLE, str(path.resolve()))
+        settings = settings or (path / FILE if (path / FILE).exists() else None)
+    terms, screen, summary, new = read(settings) if settings else None, Screen(), classes.Summary(), 0
+    chosen = (terms or Settings()).narrow(catalog.select(exercise or [], track or []))
+    with roster.students(path, out) as students:
+        if not students:
+            raise UsageError(f"There are no submissions in {path}. It should hold a folder or a notebook a student.")
+        chosen = chosen or batch.found_in(students)
+        if not chosen:
+            raise UsageError(f"No submission in {path} holds an exercise. To grade them anyway, pass --track.")
+        with storage.locked(out / ".lock", timeout=1):
+            grading = options.grading(batch.class_seed(out, seed), device, timeout)
+            screen.say(f"Grading {len(students)} students, seed {grading.seed}: {', '.join(e.id for e in chosen)}")
+            with screen.progress("Grading", len(students)) as advance:
+                for s, (report, fresh) in batch.Batch(out, chosen, grading, terms).run(students, jobs or pool.cores()):
+                    summary.add(classes.Person(s.key, s.name, s.canvas_id, s.moodle_id), report)
+                    new += fresh
+                    advance()
+            storage.write(out / "grades.csv", summary.grades_csv())
+            storage.write(out / "canvas.csv", summary.canvas_csv(title))
+            storage.write(out / "index.html", summary.page(title))
+    statuses = ", ".join(f"{count} {status.replace('_', ' ')}" for status, count in summary.statuses.most_common())
+    screen.say(f"{new} graded, {len(students) - new} unchanged. Exercises: {statuses}.")
+    if summary.sample and summary.sample.confined is False:
+        screen.say(words.UNCONFINED, "yellow")
+    screen.say(f"Next: open {out / 'index.html'}. The scores are in grades.csv and canvas.csv.", "bold")
+    raise typer.Exit(3 if summary.statuses["grader_error"] else 0)

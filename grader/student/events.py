@@ -1,0 +1,86 @@
+"""What watch mode waits for: saves and keys."""
+
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from grader.submissions.submission import is_work, read_capped
+
+LOOK = 0.02  # seconds between looks at the files' times and sizes
+READ = 1.0  # seconds between reads of their contents, for file systems whose times are coarse
+POLL = 0.1  # the same, with --poll
+
+
+def contents(folder: Path) -> dict[str, int]:
+    """A digest of each file. One that is gone for a moment, as an editor renames it, is left out."""
+    seen = {}
+    for name in _stamps(folder):
+        with suppress(OSError):
+            seen[name] = hash(read_capped(folder / name))
+    return seen
+
+
+def _stamps(folder: Path) -> dict[str, tuple[int, int, int]]:
+    seen = {}
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            with suppress(OSError):
+                if is_work(entry.name) and entry.is_file():
+                    stat = entry.stat()
+                    seen[entry.name] = (stat.st_mtime_ns, stat.st_size, stat.st_ino)
+    return seen
+
+
+def on_save(folder: Path, poll: bool, call: Callable[[set[str]], None]) -> None:
+    """Call back with the names of the saved files. Looking, unlike notifications, works on any file system."""
+    stamps, known = _stamps(folder), contents(folder)
+
+    def look() -> None:
+        nonlocal stamps, known
+        read_at = time.monotonic()
+        while True:
+            time.sleep(LOOK)
+            before, stamps = stamps, _stamps(folder)
+            if before == stamps and time.monotonic() - read_at < (POLL if poll else READ):
+                continue
+            time.sleep(LOOK / 4)  # let the editor finish
+            stamps, now, read_at = _stamps(folder), contents(folder), time.monotonic()
+            saved = {n for n in {*now, *known} if now.get(n) != known.get(n) or before.get(n) != stamps.get(n)}
+            known = now
+            if saved:
+                call(saved)
+
+    threading.Thread(target=look, daemon=True).start()
+
+
+@contextmanager
+def on_key(call: Callable[[str], None]) -> Iterator[None]:
+    """Call back with each key, without waiting for Enter."""
+
+    def listen(read: Callable[[], str]) -> None:
+        with suppress(OSError):
+            while key := read():
+                call(key.lower())
+        call("q")
+
+    if sys.platform == "win32":
+        import msvcrt
+
+        threading.Thread(target=listen, args=(msvcrt.getwch,), daemon=True).start()
+        yield
+    else:
+        import termios
+        import tty
+
+        before = termios.tcgetattr(0)
+        tty.setcbreak(0)
+        threading.Thread(target=listen, args=(lambda: os.read(0, 1).decode("latin-1"),), daemon=True).start()
+        try:
+            yield
+        finally:
+            with suppress(termios.error):
+                termios.tcsetattr(0, termios.TCSAFLUSH, before)

@@ -1,0 +1,164 @@
+"""`check` and `bring`: grade what a notebook's kernel holds.
+
+The cells that the kernel has run are graded like a saved notebook, so that the verdicts are the command's. Where
+those don't tell the whole story, as after `%run`, the live objects are graded.
+"""
+
+import inspect
+import re
+import sys
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from functools import lru_cache
+from pathlib import Path, PurePosixPath
+from types import ModuleType
+from typing import Any
+from unittest.mock import patch
+
+from msgspec import structs
+
+from grader import catalog
+from grader.catalog import Exercise
+from grader.engine import in_process
+from grader.engine.client import fresh_seed, grade_with
+from grader.engine.loader import Loader
+from grader.engine.stand_ins import stand_in
+from grader.program import Program
+from grader.report import html, words
+from grader.report.terminal import Screen
+from grader.results import ExerciseResult, Report
+from grader.settings import rescaled
+from grader.student import exam, workspace
+from grader.submissions import documents
+from grader.submissions.documents import Cell, Document
+from grader.submissions.planning import plan
+from grader.submissions.submission import Submission, defines, is_started
+
+Namespace = dict[str, Any]
+LIVE = "_grader_live_names"
+UNSEEN_CODE = re.compile(r"^\s*%(run|store|autoreload)\b|\b(exec|reload|globals)\(", re.MULTILINE)
+_brought: dict[int, object] = {}
+
+
+def check(id: str, namespace: Namespace, seed: int | None, verbose: bool, points: float | None) -> float:
+    exercise, seed = catalog.get(id), fresh_seed() if seed is None else seed
+    sitting = exam.in_progress(Path())
+    if sitting:
+        sitting.gradable([exercise])
+    held = any(_holds(namespace, name) for name in exercise.defines)
+    if held or not _folder().candidates(exercise):
+        history = _history(namespace, exercise) if held else None
+        result = _grade(history, exercise, seed) if history else _grade_live(namespace, exercise, seed)
+    else:
+        result = _grade(_folder(), exercise, seed)
+    if result.status == "missing":
+        result = exercise.zero("missing", f"`{exercise.defines[0]}` isn't defined.", "Run the answer cell first.")
+    result = rescaled(exam.concealed(result) if sitting else result, points or exercise.points)
+    _show(Report.of([result], seed, in_process.device(), confined=False), verbose)
+    return float(result.score)
+
+
+def bring(ids: Iterable[str], namespace: Namespace) -> None:
+    for exercise in map(catalog.get, ids):
+        if all(_holds(namespace, name) for name in exercise.defines):
+            continue
+        folder = _folder()
+        result = _grade(folder, exercise, fresh_seed())
+        program = plan(folder, exercise, result.stand_ins)
+        if result.status == "passed" and isinstance(program, Program):
+            with Loader(program) as loader:
+                module = loader.load()
+            names, source = {name: getattr(module, name) for name in exercise.defines}, f"your {result.file}"
+        else:
+            names, source = (
+                stand_in(exercise.id),
+                f"a stand-in, since no {exercise.id}.py that passes is in this folder",
+            )
+        _brought.update({id(value): value for value in names.values()})
+        namespace.update(names)
+        print(f"{', '.join(names)}: {source}.")
+
+
+def _holds(namespace: Namespace, name: str) -> bool:
+    return name in namespace and id(namespace[name]) not in _brought
+
+
+def _shell() -> Any:
+    return sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+
+
+def _folder() -> Submission:
+    """The Python files here. A saved notebook may be older than the kernel."""
+    return Submission([d for d in Submission.at(workspace.default()).documents if not d.is_notebook])
+
+
+@lru_cache(maxsize=2000)
+def _cell(number: int, source: str) -> Cell:
+    return documents.parse(f"In [{number}]", documents.cell_code(source))
+
+
+def _history(namespace: Namespace, exercise: Exercise) -> Submission | None:
+    shell = _shell()
+    sources = list(shell.history_manager.input_hist_raw) if shell and shell.user_global_ns is namespace else []
+    cells = [cell for number, source in enumerate(sources) if not (cell := _cell(number, source)).error]
+    notebook, last = PurePosixPath("this notebook.ipynb"), [cell for cell in cells if defines(cell, exercise)][-1:]
+    if any(map(UNSEEN_CODE.search, sources)) or not last:
+        return None
+    if "NotImplementedError" in last[0].text and not is_started(Document(notebook, last), exercise):
+        return None
+    document = Document(notebook, cells)
+    return Submission([*_folder().documents, document], only=document)
+
+
+def _grade(submission: Submission, exercise: Exercise, seed: int) -> ExerciseResult:
+    return next(grade_with(lambda program: in_process.run(_without_demos(program), seed, {}), submission, [exercise]))
+
+
+def _without_demos(program: Program) -> Program:
+    """The kernel has run them already."""
+    for module in program.modules.values():
+        module.parts = [structs.replace(part, steps=[s for s in part.steps if not s.demo]) for part in module.parts]
+    return program
+
+
+def _grade_live(namespace: Namespace, exercise: Exercise, seed: int) -> ExerciseResult:
+    """Each exercise becomes a file that imports the live objects, so the usual rules for stand-ins apply."""
+    files, labels = [], dict[str, str]()
+    for each in catalog.with_prerequisites([exercise]):
+        if names := [name for name in each.defines if _holds(namespace, name)]:
+            lines = [f"from {LIVE} import {', '.join(names)}", *(f"import {id}; _ = {id}" for id in each.needs)]
+            files.append((f"{each.id}.py", "\n".join(lines).encode()))
+            labels |= _sources([namespace[name] for name in names], namespace)
+    live = ModuleType(LIVE)
+    vars(live).update({name: value for name, value in namespace.items() if not name.startswith("__")})
+
+    def run(program: Program) -> ExerciseResult:
+        with ExitStack() as stack:
+            sys.modules[LIVE] = live
+            stack.callback(sys.modules.pop, LIVE)
+            for id in program.stand_ins:
+                stack.enter_context(patch.dict(namespace, stand_in(id)))
+            return in_process.run(program, seed, labels)
+
+    return next(grade_with(run, Submission.of(files), [exercise]))
+
+
+def _sources(answers: Sequence[Any], namespace: Namespace) -> dict[str, str]:
+    """The files and cells that the answers and the namespace's own helpers come from."""
+    own = [v for v in namespace.values() if inspect.isfunction(v) and v.__globals__ is namespace]
+    members = [m for a in answers for m in (vars(a).values() if inspect.isclass(a) else [a])]
+    files = {inspect.unwrap(f).__code__.co_filename for f in own + members if inspect.isfunction(f)}
+    return {file: Path(file).name if Path(file).is_file() else "your cell" for file in files}
+
+
+def _show(report: Report, verbose: bool) -> None:
+    result = report.exercises[0]
+    if _shell() is None:
+        Screen().report(
+            report, verbose, "Well done." if report.passed else f'Mend your code, and run `check("{result.id}")`.'
+        )
+        return
+    from IPython.display import display
+
+    text = f"{words.result_text(result)}\n\n{words.conditions(report)}"
+    display({"text/plain": text, "text/html": html.fragment(report, verbose)}, raw=True)

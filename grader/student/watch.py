@@ -1,0 +1,158 @@
+"""Watch mode: regrade on every save."""
+
+import queue
+import sys
+from collections.abc import Callable
+from contextlib import nullcontext
+from pathlib import PurePosixPath
+
+import msgspec
+
+from grader import catalog
+from grader.engine.client import Engine, Options, grade_with
+from grader.errors import UsageError
+from grader.program import Program
+from grader.report import words
+from grader.report.terminal import Screen, row
+from grader.results import ExerciseResult, Report
+from grader.student import events, overview
+from grader.student.practice import Practice
+from grader.submissions.documents import Document
+
+QUIT = ("q", "\x03", "\x04")
+REMEMBERED = 200  # results, by the code that gave them
+
+
+class _Overtaken(Exception):
+    """A save or a quit has made the run in progress pointless."""
+
+
+class Watch:
+    def __init__(self, look: Callable[[], Practice], engine: Engine, options: Options, verbose: bool) -> None:
+        self.look, self.engine, self.options, self.verbose = look, engine, options, verbose
+        self.practice, self.screen = look(), Screen()
+        self.interactive = sys.stdin.isatty() and sys.stdout.isatty()
+        self.inbox = queue.SimpleQueue[str | set[str]]()  # keys, and the names of saved files
+        self.overtaken = False
+        self.results: dict[str, ExerciseResult] = {}  # only ever for the files as they are now
+        self.focus = ""
+        self._remembered: dict[bytes, ExerciseResult] = {}
+
+    def run(self, poll: bool) -> None:
+        events.on_save(self.practice.workspace, poll, self._tell)
+        with events.on_key(self._tell) if self.interactive else nullcontext():
+            self.screen.say(f"Watching {self.practice.path.resolve()}. Loading PyTorch, once...", "dim")
+            self.engine.start(self.practice.exercises)
+            self.engine.wait()
+            saved: set[str] | None = set()
+            while True:
+                if saved is not None and self.inbox.empty() and self._regrade(saved):
+                    saved = None
+                event = self.inbox.get()
+                if isinstance(event, set):
+                    saved = event | (saved or set())
+                elif event in QUIT:
+                    return
+                elif saved is None:
+                    self._press(event)
+
+    def _tell(self, event: str | set[str]) -> None:
+        urgent = isinstance(event, set) or event in QUIT
+        self.overtaken |= urgent
+        self.inbox.put(event)
+        if urgent:
+            self.engine.cancel()
+
+    def _regrade(self, saved: set[str]) -> bool:
+        """The saved file comes first. Whatever hasn't changed is remembered, so the rest costs little."""
+        self.overtaken, before, self.results = False, self.results, {}
+        if self.interactive and saved:
+            self.screen.console.clear()
+            self.screen.say(f"Grading {', '.join(sorted(saved))}...", "dim")
+        try:
+            self.practice = practice = self.look()
+        except (UsageError, OSError) as error:
+            self.screen.say(f"{error} Still watching.", "yellow")
+            return True
+        stems = {Document(PurePosixPath(name)).stem for name in saved}
+        order = sorted(practice.exercises, key=lambda exercise: exercise.id not in stems)
+        first = order[0].id if order[0].id in stems else ""
+        try:
+            for result in map(practice.shown, grade_with(self._run, practice.submission, order)):
+                if self.overtaken:
+                    return False
+                self.results[result.id] = result
+                if result.id == first:
+                    self.focus = first
+                    self._verdict(result)
+        except _Overtaken:
+            return False
+        self.results = {exercise.id: self.results[exercise.id] for exercise in practice.exercises}
+        changed = [r for id, r in self.results.items() if id != first and id in before and r != before[id]]
+        if not first:
+            self.focus = (changed[:1] or [self._unfinished()])[0].id
+            self._verdict(self.results[self.focus])
+        self._footer([result for result in changed if result.id != self.focus])
+        return True
+
+    def _run(self, program: Program) -> ExerciseResult:
+        key = msgspec.json.encode(program)
+        result = self._remembered.pop(key, None) or (None if self.overtaken else self.engine.run(program, self.options))
+        if result and result.status != "grader_error":
+            self._remembered[key] = result
+            while len(self._remembered) > REMEMBERED:
+                del self._remembered[next(iter(self._remembered))]
+        if result is None or self.overtaken:
+            raise _Overtaken
+        return msgspec.structs.replace(result)
+
+    def _unfinished(self) -> ExerciseResult:
+        """The first exercise that fails, or else the first that isn't started."""
+        return min(self.results.values(), key=lambda r: (r.status == "passed", r.status in ("not_started", "missing")))
+
+    def _verdict(self, result: ExerciseResult, pictures: bool | None = None) -> None:
+        console = self.screen.console
+        if pictures is None:  # draw them where they leave room for the rest
+            with console.capture() as tall:
+                self.screen.details(result, self.verbose)
+            pictures = not self.interactive or tall.get().count("\n") + 7 <= console.height
+        console.clear() if self.interactive else console.print()
+        self.screen.details(result, self.verbose, pictures)
+        self.screen.table([row(result)])
+
+    def _footer(self, others: list[ExerciseResult]) -> None:
+        report = self.engine.report(self.results.values(), self.options)
+        self.screen.table(map(row, others), right=2)
+        done = sum(result.status == "passed" for result in report.exercises)
+        filled = 20 * done // len(report.exercises)
+        bar = f"[{'#' * filled}{'-' * (20 - filled)}] {done} of {len(report.exercises)} pass"
+        self.screen.say(f"{bar}, {words.points(report.score, report.max_score)} points")
+        self.screen.say(f"Next: {self._next_step(report)}", "bold")
+        if unsaved := self.practice.record(report.exercises):
+            self.screen.say(unsaved, "yellow")
+        keys = "h hint   p full report   l list   q quit   " if self.interactive else ""
+        self.screen.say(f"{keys}(seed {report.seed}, {words.DEVICES[report.device]})", "dim")
+
+    def _at_hand(self) -> ExerciseResult:
+        focus = self.results[self.focus]
+        return self._unfinished() if focus.status == "passed" else focus
+
+    def _next_step(self, report: Report) -> str:
+        result = self._at_hand()
+        if self.practice.exam or result.status in ("passed", "missing", "grader_error"):
+            return self.practice.next_step(report)
+        if result.status == "not_started":
+            return f"Open {result.file}, work through its FIXMEs, and save."
+        return f"Mend {result.file}, and save."
+
+    def _press(self, key: str) -> None:
+        if key not in ("h", "p", "l") or not self.results:
+            return
+        self._verdict(self.results[self.focus], pictures=key == "p")
+        if key == "h":
+            try:
+                self.screen.say()
+                overview.hint(self.screen, self.practice.workspace, catalog.get(self._at_hand().id), "Press h again")
+            except UsageError as error:
+                self.screen.say(str(error), "yellow")
+        self._footer([r for r in self.results.values() if r.id != self.focus] if key == "l" else [])

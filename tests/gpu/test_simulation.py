@@ -1,0 +1,60 @@
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+from support import ROOT, command, solution
+
+from grader.gpu import cases
+from grader.gpu.simulation import simulated_gpu
+
+no_gpu = pytest.mark.skipif(torch.cuda.is_available(), reason="is about machines without a GPU")
+STEPS = [
+    lambda x: x @ x.mT,
+    lambda x: x.softmax(-1),
+    lambda x: x.masked_fill(x > 0, -3.0),
+    lambda x: x + torch.arange(x.size(-1), device=x.device),
+    lambda x: x.transpose(0, 1).contiguous(),
+    lambda x: x * torch.tensor(2.0),
+    lambda x: torch.cat([x, x.new_ones(1, x.size(1))]),
+    lambda x: x[torch.tensor([1, 0])],
+    lambda x: x.double().type_as(x),
+    lambda x: x.cpu().to(x.device),
+    lambda x: x - x.max().item(),
+    lambda x: torch.where(x > 0, x, torch.zeros_like(x)).tril(),
+]
+
+
+def test_the_simulation_agrees_with_the_cases_and_never_raises_where_cuda_does_not():
+    known = cases.read(ROOT / "tests" / "cuda-cases.json")
+    differing = [got for case, got in zip(known.cases, cases.simulated(known)) if got != case.outcome]
+    assert len(known.cases) == 159 and len(differing) <= 0.05 * 159 and "error" not in differing
+
+
+@given(st.lists(st.sampled_from(STEPS), max_size=6), st.integers(0, 99))
+def test_the_simulation_changes_no_value_and_no_gradient(steps, seed):
+    def run(device):
+        leaf = torch.randn(3, 4, generator=torch.Generator().manual_seed(seed)).requires_grad_()
+        x = leaf.to(device)
+        for step in steps:
+            x = step(x)
+        x.sum().backward()
+        return x.device.type, x.detach().cpu(), leaf.grad
+
+    with simulated_gpu():
+        device, *simulated = run("cuda")
+    assert device == "cuda"
+    torch.testing.assert_close(simulated, list(run("cpu")[1:]), rtol=0, atol=0)
+
+
+def test_an_answer_that_picks_the_device_as_it_loads_passes(grade):
+    pick = 'import torch\nDEVICE = "cuda" if torch.cuda.is_available() else "cpu"\n'
+    assert grade("causal_mask", pick + solution("causal_mask", (".to(Q.device)", ".to(DEVICE)"))).status == "passed"
+
+
+@no_gpu
+@pytest.mark.parametrize(
+    "arguments", [("solutions", "-e", "attention", "--device", "cuda"), ("cuda-cases", "--record")]
+)
+def test_asking_for_a_gpu_that_is_not_there_is_a_clear_error(arguments):
+    run = command(*arguments)
+    assert run.returncode == 2 and "GPU" in run.stderr and "Traceback" not in run.stderr
