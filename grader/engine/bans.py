@@ -5,8 +5,10 @@ import pkgutil
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from fnmatch import fnmatchcase
 from functools import wraps
 from pathlib import PurePath
+from types import FrameType
 from typing import Any
 from unittest.mock import patch
 
@@ -20,15 +22,18 @@ class Ban(TorchFunctionMode):
     """A plain entry of `forbidden` is part of a torch function's name. A dotted one is an attribute to watch.
 
     The mode sees a torch function under any alias, and a class's method is shared by every alias of the class.
+    An entry with a `*` is a pattern for the `module.function` of Python code, and needs no import of that module.
     """
 
     def __init__(self, forbidden: list[str]) -> None:
         super().__init__()
         self.functions = [name for name in forbidden if "." not in name]
-        self.attributes = [name for name in forbidden if "." in name]
+        self.attributes = [name for name in forbidden if "." in name and "*" not in name]
+        self.patterns = [name for name in forbidden if "*" in name]
         self.armed = False
         self.used = ""
         self._verdicts: dict[str, bool] = {}
+        self._matches: dict[str, bool] = {}
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         name = getattr(func, "__name__", "")
@@ -55,11 +60,24 @@ class Ban(TorchFunctionMode):
     @contextmanager
     def watching(self) -> Iterator[None]:
         self.armed, self.used = True, ""
+        profiler = sys.getprofile()
+        if self.patterns:
+            sys.setprofile(self._profile)
         try:
             with self if self.functions else ExitStack():
                 yield
         finally:
             self.armed = False
+            if self.patterns:
+                sys.setprofile(profiler)
+
+    def _profile(self, frame: FrameType, event: str, _: Any) -> None:
+        if event == "call":
+            name = f"{frame.f_globals.get('__name__')}.{frame.f_code.co_name}"
+            if name not in self._matches:
+                self._matches[name] = any(fnmatchcase(name, pattern) for pattern in self.patterns)
+            if self._matches[name]:
+                self.trip(f"`{name}`")
 
     def _watched(self, original: Any, path: str) -> Any:
         @wraps(original)
