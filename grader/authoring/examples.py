@@ -1,0 +1,61 @@
+"""Checks for a function of plain values, such as strings, lists and dicts. The report shows each call in full."""
+
+from collections.abc import Callable, Iterable, Sequence
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Any
+
+from grader.authoring.calls import LATER, Seen
+from grader.authoring.checks import Check
+from grader.authoring.lab import Lab, Named
+
+Arguments = Sequence[Any]
+
+
+@dataclass(frozen=True)
+class Examples:
+    name: str  # the function in the answer
+    output: str  # what the report calls its result
+    prefix: str = ""  # for the derived checks' ids, where an exercise has several functions
+
+    def values(self, id: str, title: str, *examples: Arguments, **terms: Any) -> Check:
+        """Compare the result, once for each of `examples`. `terms` are further fields of `Check`."""
+        return self.drawn(id, title, lambda _: examples, **terms)
+
+    def drawn(self, id: str, title: str, draw: Callable[[Lab], Iterable[Arguments]], **terms: Any) -> Check:
+        """Like `values`, for examples that depend on the seed."""
+
+        def probe(answer: Any, lab: Lab) -> Seen:
+            for number, arguments in enumerate(draw(lab), start=1):
+                yield f"{self.output} #{number}", self._invoke(answer, lab, deepcopy(arguments))
+
+        return Check(id, title, probe, **{"kind": "behavior", **terms})
+
+    def second_call(self, title: str, first: Arguments, other: Arguments, **terms: Any) -> Check:
+        """Call a fresh import with `first`, and then with `other`."""
+
+        def probe(_: Any, lab: Lab) -> Seen:
+            yield self.output, self._invoke(lab.reload(), lab, deepcopy(other))  # the control: this alone is fine
+            answer = lab.reload()
+            yield f"{self.output} on the first call", self._invoke(answer, lab, deepcopy(first))
+            yield f"{self.output} {LATER}", self._invoke(answer, lab, deepcopy(other))
+
+        return self._derive("second-call", title, probe, terms)
+
+    def unmodified(self, *examples: Arguments, **terms: Any) -> Check:
+        def probe(answer: Any, lab: Lab) -> Seen:
+            for number, before in enumerate(examples, start=1):
+                self._invoke(answer, lab, after := deepcopy(before))
+                yield f"the arguments are unchanged after the call #{number}", Named(after == before, call=lab.call)
+
+        return self._derive("unmodified", "Leaves its inputs unchanged", probe, terms)
+
+    def _derive(self, role: str, title: str, probe: Any, terms: dict[str, Any]) -> Check:
+        id, title = (f"{self.prefix}-{role}", f"{title} ({self.name})") if self.prefix else (role, title)
+        return Check(id, title, probe, "behavior", role=role, **terms)
+
+    def _invoke(self, answer: Any, lab: Lab, arguments: Arguments) -> Named:
+        kept: list[Arguments] = lab.keep("arguments", list)
+        kept.append(arguments)  # no id is used twice, so a cache by `id` doesn't pass or fail by luck
+        lab.call = f"{self.name}({', '.join(map(repr, arguments))})"
+        return Named(getattr(answer, self.name)(*arguments), call=lab.call)
