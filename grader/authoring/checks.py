@@ -35,6 +35,7 @@ class Check:
     tolerance: float = Tolerance.VALUES
     compare: Literal["values", "shape", "dtype"] = "values"  # "dtype" compares the values too
     digest: Callable[[dict[str, Any]], dict[str, Any]] | None = None  # trusted side: observations -> facts
+    secret: bool = False  # a mismatch doesn't say what was expected, as in a quiz
     role: str = ""  # set on the checks that `Call` derives, which the shared diagnoses look for
 
 

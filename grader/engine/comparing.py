@@ -39,7 +39,7 @@ def compare(check: Check, got: Outcome, expected: Outcome, on_gpu: bool = False)
             verdict.right.add(name)
         elif not verdict.problem and not got.failure:
             verdict.problem, verdict.observation = problem, name
-            verdict.text = wording.difference(problem, name, have, want)
+            verdict.text = wording.discreet(name) if check.secret else wording.difference(problem, name, have, want)
     if got.failure:
         verdict.problem, verdict.text = "error", got.failure.text
     return verdict

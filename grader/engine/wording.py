@@ -59,6 +59,11 @@ def difference(problem: str, name: str, have: Array | Plain | None, want: Array 
     return f"{name}: expected {_sketch(want)}, got {_sketch(have)}."
 
 
+def discreet(name: str) -> str:
+    """A difference, without the expected value."""
+    return f"{plain_name(name)} isn't right yet."
+
+
 def plain_name(name: str) -> str:
     """Without the number that keeps one case's observations apart from the next one's."""
     return re.sub(r" #\d+$", "", name)
