@@ -1,0 +1,141 @@
+"""The stub is right on a CPU, so no check passes for that alone: each also needs a fault to be mended."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from types import SimpleNamespace
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from grader.authoring import Broken, Call, Case, Check, Lab, Named
+from grader.authoring.calls import Changes, Seen
+
+LISTED = "`parameters()` gives every layer's weights"
+NOTHING_ELSE = "`parameters()` gives nothing else to train"
+MOVED = "`.to(device)` moves the module's table"
+FOLLOWS = "the output is on the input's device"
+SIZES = {"B": 3, "S": 5, "d_model": 6, "depth": 2, "max_len": 9}
+LARGER = {"B": 4, "S": 9}
+
+
+def _tokens(lab: Lab, c: Case) -> dict[str, Any]:
+    return {"x": lab.randn(c.B, c.S, c.d_model)}
+
+
+def _sentences(lab: Lab, c: Case) -> dict[str, Any]:
+    return _tokens(lab, c) | {"lengths": c.S - 2 * torch.arange(c.B) % c.S}
+
+
+TOKENS, SENTENCES = {"output": "batch position feature"}, {"output": "batch feature"}
+stack = Call("ResidualStack", SIZES, _tokens, TOKENS, construct=lambda lab, c: (c.d_model, c.depth))
+decay = Call("PositionDecay", SIZES, _tokens, TOKENS, construct=lambda lab, c: (c.max_len,))
+pool = Call("mean_pool", SIZES, _sentences, SENTENCES)
+model = Call(
+    "SentenceEncoder",
+    SIZES,
+    _sentences,
+    SENTENCES,
+    construct=lambda lab, c: (c.d_model, c.depth, c.max_len),
+    differentiable=["x"],
+)
+LAYERS = {stack.name: "layers", model.name: "stack.layers"}
+
+
+def _seeded_layers(call: Call, module: nn.Module, lab: Lab) -> nn.ModuleList:
+    """The layers, in whatever container the answer keeps them, with their weights set."""
+    held = lab.attribute(module, LAYERS[call.name]) if call.name in LAYERS else []
+    held = held.values() if isinstance(held, dict | nn.ModuleDict) else held
+    try:
+        layers = nn.ModuleList(list(held))
+    except TypeError:
+        raise Broken("`layers` should hold the `nn.Linear` layers, in order.") from None
+    lab.fill(layers, *map(str, range(len(layers))))
+    return layers
+
+
+def _trained(module: nn.Module) -> set[Tensor]:
+    return {parameter for parameter in module.parameters() if parameter.requires_grad}
+
+
+def _left_behind(module: nn.Module, device: str) -> bool:
+    """Whether a part has a tensor that didn't move. A spare beside a registered one does no harm."""
+    return any(
+        isinstance(value, Tensor) and value.dim() > 0 and value.device.type != device
+        for part in module.modules()
+        if not [*part.buffers(), *part.parameters()]
+        for value in vars(part).values()
+    )
+
+
+def _on_both_devices(call: Call, id: str, *cases: Changes, weight: float) -> Check:
+    """Call one subject on the CPU, and then with larger inputs on the GPU."""
+
+    def visit(answer: Any, lab: Lab, gpu: str, changes: Changes) -> Iterator[tuple[str, Named]]:
+        lab.device = "cpu"
+        subject = call.build(answer, lab, **changes)
+        built = lab.call
+        if call.construct:
+            layers = set(_seeded_layers(call, subject, lab).parameters())
+            yield LISTED, Named(layers <= _trained(subject), call=built)
+            yield NOTHING_ELSE, Named(_trained(subject) <= layers, call=built)
+        for place, device, sizes in (("CPU", "cpu", changes), ("GPU", gpu, {**LARGER, **changes})):
+            lab.device, lab.clues["place"] = device, place
+            if call.construct:
+                subject.to(device)
+            if call.construct and place == "GPU":
+                yield MOVED, Named(not _left_behind(subject, device), call=built)
+            seen = call.invoke(subject, lab, call.arguments(lab, **sizes))
+            output = seen["output"]
+            if isinstance(output.value, Tensor):
+                yield f"{FOLLOWS}, the {place}", Named(output.value.device.type == device, call=lab.call)
+                output.value = output.value.to(gpu)  # a device check's tensors are compared there
+            yield from ((f"{name} on the {place}", value) for name, value in seen.items())
+
+    def probe(answer: Any, lab: Lab) -> Seen:
+        gpu = lab.device
+        for number, changes in enumerate(({}, *cases)):
+            for name, value in visit(answer, lab, gpu, changes):
+                yield f"{name} #{number + 1}" if number else name, value
+
+    return Check(id, f"`{call.name}` works on the CPU and on a GPU", probe, "device", weight)
+
+
+def _trainable(check: Check) -> Check:
+    """One of the model's usual checks on the CPU. It passes only if the layers can be trained."""
+
+    def probe(answer: Any, lab: Lab) -> Seen:
+        built = []
+
+        def build(*arguments: Any) -> Any:
+            module = answer.SentenceEncoder(*arguments)
+            built.append((module, _seeded_layers(model, module, lab)))
+            return module
+
+        yield from dict(check.probe(SimpleNamespace(SentenceEncoder=build), lab)).items()
+        module, layers = built[0]
+        yield LISTED, Named(set(layers.parameters()) <= _trained(module), call=lab.call)
+        for name, parameter in layers.named_parameters("layers") if check.role == "gradients" else ():
+            if name.endswith("weight"):
+                gradient = torch.zeros_like(parameter) if parameter.grad is None else parameter.grad
+                yield f"the gradient of {name}", Named(gradient, call=lab.call)
+
+    return replace(check, probe=probe, title=f"{check.title}, with trainable layers", weight=0.2)
+
+
+CHECKS = [
+    _on_both_devices(stack, "stack", {"depth": 3}, weight=2),
+    _on_both_devices(decay, "decay", {"max_len": 30, "S": 30}, weight=3),
+    _on_both_devices(pool, "pool", {"B": 1, "S": 1}, weight=3),
+    *map(
+        _trainable,
+        [
+            model.shape(compare="values", title="Stays right on the CPU"),
+            model.gradients(),
+            model.dtype(),
+            model.size_one({"B": 1}, {"S": 1, "max_len": 1}, {"d_model": 1}, {"depth": 1}),
+            replace(model.unmodified(), role=""),  # the shared diagnosis would blame an input for any untrue fact
+        ],
+    ),
+    _on_both_devices(model, "whole", weight=1),
+]

@@ -1,0 +1,50 @@
+from typing import Any
+
+import torch
+
+from grader.authoring import Call, Case, Lab
+from grader.catalog.debug_shapes.checks import part, whole
+
+VOCABULARY = 6
+
+
+def _tokens(lab: Lab, c: Case) -> dict[str, Any]:
+    """Each row has padding, though never first. The real ids take turns, so that each occurs."""
+    real = torch.cat([torch.ones(c.B, 1, dtype=torch.bool), lab.mask(c.B, max(c.S - 1, 1))], dim=1)[:, : c.S]
+    steps = 1 + real.flatten().cumsum(0).view(c.B, c.S) % (VOCABULARY - 1)
+    return {"token_ids": (c.pad_id + steps * real) % VOCABULARY, "pad_id": c.pad_id}
+
+
+padding = Call("padding_mask", {"B": 3, "S": 7, "pad_id": 0}, _tokens, {"mask": "batch token"})
+queries = Call(
+    "for_each_query",
+    {"B": 3, "S": 7},
+    lambda lab, c: {"mask": _tokens(lab, Case(**vars(c), pad_id=0))["token_ids"] != 0},
+    {"mask": "batch query key"},
+)
+combined = Call(
+    "combine_masks",
+    {"first": (7, 7), "second": (3, 7, 7)},
+    lambda lab, c: {"first": lab.mask(*c.first), "second": lab.mask(*c.second)},
+    {"mask": "batch query key"},
+)
+attention = Call(
+    "local_attention",
+    {"B": 3, "S": 9, "D": 6, "pad_id": 3, "radius": 2},
+    lambda lab, c: {"x": 0.7 * lab.randn(c.B, c.S, c.D), **_tokens(lab, c), "radius": c.radius},
+    {"output": "batch query feature"},
+    differentiable=["x"],
+)
+
+CHECKS = [
+    part(padding, "padding", {"pad_id": 3}, {"B": 1, "S": 1}),
+    part(queries, "queries", {"B": 5, "S": 5}, {"B": 1}, {"S": 1}),
+    part(combined, "combined", {"first": (3, 7, 7), "second": (3, 1, 7)}, {"first": (1, 1), "second": (1, 1, 1)}),
+    *whole(
+        attention,
+        [{"B": 1, "S": 20}, {"S": 1}, {"D": 1}],
+        {"B": 4, "S": 12},
+        {"pad_id": 0, "radius": 1},
+        {"B": 9, "radius": 0},
+    ),
+]

@@ -1,0 +1,26 @@
+import torch
+import torch.nn.functional as F
+from torch import Tensor
+
+
+def padding_mask(token_ids: Tensor, pad_id: int) -> Tensor:
+    return torch.isin(token_ids, pad_id, invert=True)
+
+
+def window_mask(length: int, radius: int, device: torch.device) -> Tensor:
+    band = torch.ones(length, length, dtype=torch.bool, device=device).tril(radius).triu(-radius)
+    band[:, 0] = True
+    return band
+
+
+def for_each_query(mask: Tensor) -> Tensor:
+    return torch.stack([mask] * mask.size(1), dim=1)
+
+
+def combine_masks(first: Tensor, second: Tensor) -> Tensor:
+    return torch.minimum(first, second)
+
+
+def local_attention(x: Tensor, token_ids: Tensor, pad_id: int, radius: int) -> Tensor:
+    mask = combine_masks(window_mask(x.size(1), radius, x.device), for_each_query(padding_mask(token_ids, pad_id)))
+    return F.scaled_dot_product_attention(x, x, x, mask)
