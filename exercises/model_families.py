@@ -1,0 +1,117 @@
+"""Model families: a quiz
+
+Choosing a model comes before any code. Three families grew out of the Transformer:
+encoders such as BERT, decoders such as GPT, and encoder-decoders such as T5. These
+questions ask which suits a task, and why the parts are as they are.
+
+**Rules**
+
+- Each question has one best answer, and is worth the same. A wrong one costs nothing
+  more than a blank, and the report explains why it is wrong.
+- Put your letters in `ANSWERS`, in quotes, in place of `"FIXME"`. Case and spaces
+  around a letter don't matter.
+
+**1.** You have 20,000 emails labelled spam or not, and want a small, fast classifier
+that reads each email whole. What is the usual choice?
+
+- A. A decoder, prompted to continue each email
+- B. An encoder-decoder, trained to rewrite each email
+- C. An encoder, with a head on its pooled output
+- D. An encoder, with a head that labels every token
+
+**2.** The original Transformer translated English into German. How did it do that?
+
+- A. An encoder read the English, and a decoder wrote while attending to it
+- B. An encoder alone gave one German token for each English token
+- C. A decoder alone continued the English text in German
+- D. An encoder squeezed the English into one vector, which a decoder unfolded
+
+**3.** A chat assistant writes open-ended replies, token by token. What are most such
+models?
+
+- A. Encoders, trained to fill in masked tokens
+- B. Encoders, trained to tell if one sentence follows another
+- C. Decoders, trained with no mask so that they see the whole reply
+- D. Decoders, trained to predict the next token
+
+**4.** Named-entity recognition marks each word as a person, a place or neither. What
+suits it best?
+
+- A. An encoder, with a head on the `[CLS]` vector
+- B. An encoder, with a head on each token's vector
+- C. A causal decoder, with a head on each token's vector
+- D. A head on each token's embedding, before any attention
+
+**5.** T5 summarizes an article in new words. What may a summary token attend to?
+
+- A. The summary so far, and nothing else
+- B. The whole article, and the whole of the finished summary
+- C. The article up to its own position, and the summary so far
+- D. The whole article, and the summary so far
+
+**6.** Why is BERT, as it was pretrained, poor at continuing a text?
+
+- A. It learned to fill gaps with context from both sides
+- B. It has no layer that gives scores over the vocabulary
+- C. It has no way to know the order of the tokens
+- D. Its causal mask hides the start of the text
+
+**7.** Why do Transformers use LayerNorm and not BatchNorm?
+
+- A. It has no parameters to learn
+- B. It averages over the whole sequence, which gives steadier statistics
+- C. A token's result doesn't depend on the batch or its padding
+- D. It keeps running averages to use at test time
+
+**8.** Why are attention scores divided by √d_k?
+
+- A. So that each query's weights sum to 1
+- B. So that softmax doesn't saturate as d_k grows
+- C. So that every score lies between -1 and 1
+- D. So that long sequences get no larger scores than short ones
+
+**9.** A sequence becomes 4 times as long. In training, how do a layer's stored
+attention weights grow, and how do an RNN's stored hidden states?
+
+- A. Attention 4 times, and the RNN 4 times
+- B. Attention 16 times, and the RNN 4 times
+- C. Attention 16 times, and the RNN 16 times
+- D. Attention 16 times, and the RNN not at all
+
+**10.** Why does a Transformer train faster on a GPU than an RNN of the same size?
+
+- A. It computes all the positions of a layer at once
+- B. It needs fewer operations, however long the sequence is
+- C. It shares one set of weights among all positions
+- D. It doesn't have to keep activations for the backward pass
+
+**11.** A tokenizer gives `token`, `##ization`. Which is it, and what does `##` mark?
+
+- A. GPT-2's BPE: a piece that continues a word
+- B. T5's SentencePiece: a piece that begins a new word
+- C. BERT's WordPiece: a piece that isn't in the vocabulary
+- D. BERT's WordPiece: a piece that continues a word
+
+**12.** T5's tokenizer gives `▁the`, and GPT-2's gives `Ġthe`. What do the signs `▁`
+and `Ġ` mark?
+
+- A. That the piece ends a word
+- B. That the piece is a whole word by itself
+- C. That a space comes before the piece
+- D. That the piece was written with a capital letter
+"""
+
+ANSWERS = {
+    1: "FIXME",
+    2: "FIXME",
+    3: "FIXME",
+    4: "FIXME",
+    5: "FIXME",
+    6: "FIXME",
+    7: "FIXME",
+    8: "FIXME",
+    9: "FIXME",
+    10: "FIXME",
+    11: "FIXME",
+    12: "FIXME",
+}
