@@ -1,0 +1,67 @@
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from torch import Tensor
+
+from grader.authoring import Broken, Call, Case, Lab, Named, check
+
+NOT_A_PARAMETER = "should be an nn.Parameter"
+WRONG_SHAPE = "should hold one number for each feature"
+
+
+class NormCall(Call):
+    """Stops at parameters of the wrong kind, which would otherwise fail each check in a different way."""
+
+    def _build(self, answer: Any, lab: Lab, changes: Mapping[str, Any]) -> tuple[Any, dict[str, Tensor]]:
+        module, parameters = super()._build(answer, lab, changes)
+        shape = (self._case(changes).d_model,)
+        for name in self.weights:
+            value = getattr(module, name)
+            if name not in dict(module.named_parameters()):
+                raise Broken(f"`{name}` {NOT_A_PARAMETER}, but it is a {type(value).__name__}.")
+            if value.shape != shape:
+                raise Broken(f"`{name}` {WRONG_SHAPE}, in shape {shape}, but has shape {tuple(value.shape)}.")
+        return module, parameters
+
+
+def _inputs(lab: Lab, c: Case) -> dict[str, Tensor]:
+    return {"x": (lab.randn(*c.leading, c.d_model) + lab.randn(*c.leading, 1).clamp(-1, 1)) * c.size}
+
+
+call = NormCall(
+    "LayerNorm",
+    {"leading": (3, 5), "d_model": 7, "eps": None, "size": 2},
+    _inputs,
+    lambda c: {"output": "batch token feature" if len(c.leading) == 2 else ""},
+    construct=lambda lab, c: (c.d_model, c.eps) if c.eps else (c.d_model,),
+    weights=("weight", "bias"),
+    differentiable=["x"],
+)
+as_built = replace(call, weights=())
+
+
+@check("behavior", weight=0.5)
+def train_mode(answer: Any, lab: Lab) -> dict[str, Named]:
+    """Gives the same result in train mode."""
+    module = call.build(answer, lab)
+    return call.invoke(module.train(), lab, call.arguments(lab))
+
+
+CHECKS = [
+    as_built.shape(weight=1.5),
+    call.values("values", "Matches F.layer_norm", {}, {"leading": (6, 6), "d_model": 6}, weight=5),
+    as_built.values("fresh", "A new module gives mean 0 and variance 1", weight=1.5),
+    call.values("small", "Is right when the variance is as small as eps", {"size": 3e-3}),
+    call.values("eps", "Uses the eps that it is given", {"eps": 0.5}),
+    call.values("constant", "Stays finite when a token's features are equal", {"size": 0}, weight=0.5),
+    call.values("axes", "Works with any number of leading axes", *({"leading": s} for s in ((4,), (2, 3, 4), ()))),
+    train_mode,
+    call.gradients(weight=2),
+    call.dtype(),
+    call.size_one({"leading": (1, 5)}, {"leading": (3, 1)}, {"d_model": 1}),
+    call.second_call({"leading": (4, 9)}, weight=0.5),
+    call.repeatable(weight=0.5),
+    call.unmodified(weight=0.5),
+    call.device(weight=2),
+]
