@@ -1,0 +1,146 @@
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from grader.authoring import Broken, Call, Case, Lab, Named, check
+from grader.catalog.encoder_block.checks import BlockCall, block_layers, off_the_kink, train
+
+STACKS = {"encoder_layers": ["self_attn"], "decoder_layers": ["self_attn", "cross_attn"]}
+UNREGISTERED = "are not among the model's submodules"
+
+
+def _require_registered(model: nn.Module) -> None:
+    known = set(model.modules())
+    for stack in STACKS:
+        if not known.issuperset(getattr(model, stack)):
+            raise Broken(f"The blocks in `{stack}` {UNREGISTERED}.")
+
+
+def _blocks(model: nn.Module, stack: str, count: int) -> list[nn.Module]:
+    blocks = Lab.attribute(model, stack)
+    if not isinstance(blocks, nn.ModuleList | nn.Sequential | list | tuple):
+        raise Broken(f"`{stack}` should be an nn.ModuleList, but it is a {type(blocks).__name__}.")
+    if len(blocks) != count:
+        raise Broken(f"`{stack}` should hold num_layers = {count} blocks, but it holds {len(blocks)}.")
+    return list(blocks)
+
+
+def _watch_mask(block: nn.Module, lab: Lab) -> None:
+    """A mask that blocks everything gives NaN, zeros or even weights, as attention decides. So look at it."""
+
+    def note(_: nn.Module, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> None:
+        given = [value for value in (*arguments, *keywords.values()) if isinstance(value, Tensor)]
+        if len(given) == 2:
+            lab.clues.update(mask_shape=list(given[1].shape), blocks_all=not given[1].any())
+
+    block.register_forward_pre_hook(note, with_kwargs=True)
+
+
+class ModelCall(BlockCall):
+    def layers(self, module: nn.Module, lab: Lab, c: Case) -> dict[str, Any]:
+        layers = {}
+        for name, rows in (("src_embedding", c.src_vocab), ("tgt_embedding", c.vocab), ("output_layer", c.vocab)):
+            shape, wanted = tuple(lab.attribute(module, f"{name}.weight").shape), (rows, c.H * c.d_k)
+            if shape != wanted:
+                raise Broken(f"`{name}.weight` should have shape {wanted}, but has {shape}.")
+            layers[name] = getattr(module, name)
+        for stack, attentions in STACKS.items():
+            for number, block in enumerate(_blocks(module, stack, c.N)):
+                block.eval()  # in a plain list it would keep its dropout, and hide the cause
+                found = block_layers(block, attentions, c)
+                layers |= {f"{stack}.{number}.{path}": layer for path, layer in found.items()}
+        if lab.device != "cpu" or c.dtype != torch.float32:
+            _require_registered(module)
+        _watch_mask(_blocks(module, "encoder_layers", c.N)[0], lab)
+        return layers
+
+    def invoke(self, subject: Any, lab: Lab, arguments: Mapping[str, Any], /, **changes: Any) -> dict[str, Named]:
+        """The logits at the target's padding become 0, since they aren't graded."""
+        padding = arguments["tgt"] == self._case(changes).pad_id
+        seen = super().invoke(subject, lab, arguments, **changes)
+        logits = seen["logits"].value
+        if isinstance(logits, Tensor) and logits.shape[:-1] == padding.shape and padding.any():
+            seen["logits"].value = logits.masked_fill(padding[..., None], 0)
+        return seen
+
+
+def _tokens(lab: Lab, c: Case, length: int, vocabulary: int, padded: bool) -> Tensor:
+    """Of padded rows, one has a gap and one a padded end. Where 0 is not the padding, each row starts with it."""
+    ids = lab.randint(0, vocabulary - 1, c.B, length)
+    ids += ids >= c.pad_id
+    if c.pad_id:
+        ids[:, 0] = 0
+    if padded:
+        ids[0, 1], ids[1, -2:] = c.pad_id, c.pad_id
+    return ids
+
+
+def _inputs(lab: Lab, c: Case) -> dict[str, Tensor]:
+    return {
+        "src": _tokens(lab, c, c.S, c.vocab, "src" in c.padded),
+        "tgt": _tokens(lab, c, c.T, c.vocab, "tgt" in c.padded),
+    }
+
+
+# T equals S at first, and every id is in both vocabularies, so that mix-ups give values that can be recognised.
+SIZES = {"B": 3, "S": 5, "T": 5, "src_vocab": 13, "vocab": 11, "H": 2, "d_k": 7, "d_ff": 19, "N": 1, "max_len": 12}
+call = ModelCall(
+    "Transformer",
+    SIZES | {"dropout": 0.1, "pad_id": 0, "padded": ()},
+    _inputs,
+    {"logits": "batch position token"},
+    construct=lambda lab, c: (c.src_vocab, c.vocab, c.H * c.d_k, c.H, c.d_ff, c.N, c.dropout, c.max_len, c.pad_id),
+)
+shift = Call(
+    "shift_right",
+    {"B": 3, "T": 6, "start_id": 2},
+    lambda lab, c: {"tgt": lab.randint(0, 20, c.B, c.T) * c.T + torch.arange(c.T) + 3, "start_id": c.start_id},
+    {"shifted": "batch position"},
+    prefix="shift",
+)
+PADDED = {"padded": ("src", "tgt")}
+
+
+@check("behavior", weight=2)
+def registered(answer: Any, lab: Lab) -> dict[str, bool]:
+    """Its blocks are among its parameters."""
+    model = call.build(answer, lab)
+    _require_registered(model)
+    return {"forward returns a tensor": isinstance(model(*call.arguments(lab).values()), Tensor)}
+
+
+@check("behavior")
+def dropout(answer: Any, lab: Lab) -> Iterator[tuple[str, Named]]:
+    """In train mode, the blocks drop at the given rate."""
+    for rate in (0.0, 1.0):
+        model = call.build(answer, lab, dropout=rate)
+        for stack in STACKS:
+            for block in getattr(model, stack):
+                train(block)
+        yield f"logits with dropout={rate}", call.invoke(model, lab, call.arguments(lab), dropout=rate)["logits"]
+
+
+CHECKS = [
+    call.shape(weight=1.5),
+    call.values("values", "Matches PyTorch's layers, with one block a side", weight=4),
+    call.values("deep", "Matches a stack of them", {"N": 2, "H": 3, "d_k": 4}, weight=3),
+    call.values("lengths", "Works when S differs from T, up to max_len", {"S": 12, "T": 4}, {"S": 4, "T": 12}),
+    call.values("source-padding", "Never reads the source's padding", {"padded": ["src"]}, weight=2),
+    call.values("target-padding", "Never reads the target's padding", {"padded": ["tgt"]}),
+    call.values("pad-id", "Works with another pad_id", PADDED | {"pad_id": 3}),
+    registered,
+    dropout,
+    off_the_kink(call.gradients(PADDED | {"N": 2}, weight=2), seed="1"),
+    call.dtype(),
+    call.size_one({"B": 1}, {"S": 1, "T": 1}),
+    call.second_call({"B": 4, "S": 9, "T": 9}, weight=0.5),
+    call.repeatable(weight=0.5),
+    call.unmodified(PADDED, weight=0.25),
+    call.device(PADDED, weight=2),
+    shift.values("shift", "shift_right puts start_id first", {}, {"start_id": 0}, compare="dtype", weight=2.5),
+    shift.size_one({"B": 1}, {"T": 1}, weight=0.5),
+    shift.unmodified(weight=0.25),
+    shift.device(weight=0.5),
+]

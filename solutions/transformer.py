@@ -1,0 +1,120 @@
+"""The whole Transformer
+
+Time to put your parts together. The encoder reads the source once. The decoder
+reads the target so far, consults the encoder's output, and scores every token
+that could come next.
+
+    x      = positions(src_embedding(src) · √d_model)
+    memory = x, through each encoder block in turn
+    y      = positions(tgt_embedding(tgt) · √d_model)
+    y      = y, through each decoder block in turn, all reading the same memory
+    logits = output_layer(y)
+
+Training predicts all target tokens at once. So that no position is shown its own
+answer, the decoder's input is the target shifted one step to the right, behind a
+start token, and a causal mask hides what comes later.
+
+**Rules for `shift_right`**
+
+- Each row becomes `start_id`, followed by all its tokens but the last. The result
+  keeps the shape, dtype and device of `tgt`, which is not modified.
+
+**Rules for `Transformer`**
+
+- `src_embedding` and `tgt_embedding` are `nn.Embedding`s with `d_model` features,
+  one for each vocabulary. `output_layer` is an `nn.Linear` from `d_model` to the
+  target vocabulary, with or without bias.
+- `encoder_layers` and `decoder_layers` are `nn.ModuleList`s, each of `num_layers`
+  of your blocks, built with the given `dropout`. No two layers share weights, and
+  there is no further norm after a stack. Dropout on `x` and `y` is optional.
+- `positions` is your `PositionalEncoding`, under any name. Sequences have up to
+  `max_len` tokens.
+- `forward` takes `tgt` as it is, already shifted. It returns raw logits, with no
+  softmax, and makes the masks itself:
+  - No attention reads a token whose id is `pad_id`, in `src` or in `tgt`. Padding
+    may be anywhere except at the start of a row. The logits at the padded
+    positions of `tgt` are not graded.
+  - Target position i sees target positions 0 to i, and the whole source.
+- Your blocks take masks of `(B, 1, 1, keys)` or `(B, 1, queries, keys)`, in which
+  nonzero or `True` means *may attend*.
+- Any size from 1 up works, S may differ from T, and a later call may have other
+  sizes. Eval mode has no dropout.
+- It works after `.double()` and after `.to(device)`, and the logits then have that
+  dtype and device. Gradients reach every layer, and the inputs are not modified.
+- Not allowed: `nn.Transformer`, and PyTorch's encoder and decoder stacks and layers.
+
+If an earlier exercise that you import doesn't pass yet, the grader puts a right
+one in its place, so it costs you nothing here.
+
+**Example**
+
+    src = torch.tensor([[4, 9, 3, 0, 0]])           # 0 is padding
+    labels = torch.tensor([[5, 6, 7]])
+    tgt = shift_right(labels, start_id=1)           # [[1, 5, 6]]
+    model = Transformer(10, 8, d_model=12, num_heads=3, d_ff=48, num_layers=2)
+    model(src, tgt).shape                           # (1, 3, 8)
+"""
+
+import math
+
+import torch
+from causal_mask import create_causal_mask
+from decoder_block import TransformerDecoderBlock
+from encoder_block import TransformerEncoderBlock
+from positional_encoding import PositionalEncoding
+from torch import Tensor, nn
+
+
+def shift_right(tgt: Tensor, start_id: int) -> Tensor:
+    """tgt is (B, T) token ids, and so is the result."""
+    ### BEGIN SOLUTION
+    start = tgt.new_full((tgt.size(0), 1), start_id)  # (B, 1), with the dtype and device of tgt
+    return torch.cat([start, tgt[:, :-1]], dim=1)
+    ### END SOLUTION
+
+
+class Transformer(nn.Module):
+    def __init__(
+        self,
+        src_vocab_size: int,
+        tgt_vocab_size: int,
+        d_model: int,
+        num_heads: int,
+        d_ff: int,
+        num_layers: int,
+        dropout: float = 0.1,
+        max_len: int = 5000,
+        pad_id: int = 0,
+    ) -> None:
+        super().__init__()
+        ### BEGIN SOLUTION
+        self.pad_id = pad_id
+        self.scale = math.sqrt(d_model)
+        self.src_embedding = nn.Embedding(src_vocab_size, d_model)
+        self.tgt_embedding = nn.Embedding(tgt_vocab_size, d_model)
+        self.positions = PositionalEncoding(d_model, max_len)  # has no weights, so one serves both sides
+        self.encoder_layers = nn.ModuleList(
+            [TransformerEncoderBlock(d_model, num_heads, d_ff, dropout) for _ in range(num_layers)]
+        )
+        self.decoder_layers = nn.ModuleList(
+            [TransformerDecoderBlock(d_model, num_heads, d_ff, dropout) for _ in range(num_layers)]
+        )
+        self.output_layer = nn.Linear(d_model, tgt_vocab_size)
+        ### END SOLUTION
+
+    def forward(self, src: Tensor, tgt: Tensor) -> Tensor:
+        """src is (B, S) token ids and tgt is (B, T). Returns (B, T, tgt_vocab_size)."""
+        ### BEGIN SOLUTION
+        src_mask = (src != self.pad_id)[:, None, None, :]  # (B, 1, 1, S)
+        causal = create_causal_mask(tgt.size(1)).to(tgt.device).bool()  # (T, T)
+        tgt_mask = (tgt != self.pad_id)[:, None, None, :] & causal  # (B, 1, T, T)
+
+        memory = self.positions(self.src_embedding(src) * self.scale)  # (B, S, d_model)
+        for block in self.encoder_layers:
+            memory = block(memory, src_mask)
+
+        y = self.positions(self.tgt_embedding(tgt) * self.scale)  # (B, T, d_model)
+        for block in self.decoder_layers:
+            y = block(y, memory, tgt_mask, src_mask)
+        return self.output_layer(y)  # (B, T, tgt_vocab_size)
+        ### END SOLUTION
