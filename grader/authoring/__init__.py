@@ -2,6 +2,7 @@
 
 from grader.authoring.calls import Call, Case
 from grader.authoring.checks import Check, Tolerance, check
+from grader.authoring.examples import Examples
 from grader.authoring.lab import Broken, Lab, Named
 from grader.authoring.mistakes import Evidence, Mistake, fails, raises, subject
 from grader.authoring.permission import allowed
@@ -12,6 +13,7 @@ __all__ = [
     "Case",
     "Check",
     "Evidence",
+    "Examples",
     "Lab",
     "Mistake",
     "Named",

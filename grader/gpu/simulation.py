@@ -82,6 +82,8 @@ class SimulatedGPU(TorchFunctionMode):
             return self._attribute(func, args[0])
         if func is torch.device and args and type(args[0]) is int:
             return CUDA
+        if name == "_parse_to" and any(map(self.on_gpu, [*args, *kwargs.values()])):  # module.to(tensor)
+            return CUDA, *func(*args, **kwargs)[1:]
         if name in ("device", "_parse_to"):
             return func(*args, **kwargs)
         first = args[0] if args else next(iter(kwargs.values()), None)

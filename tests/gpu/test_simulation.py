@@ -58,3 +58,8 @@ def test_an_answer_that_picks_the_device_as_it_loads_passes(grade):
 def test_asking_for_a_gpu_that_is_not_there_is_a_clear_error(arguments):
     run = command(*arguments)
     assert run.returncode == 2 and "GPU" in run.stderr and "Traceback" not in run.stderr
+
+
+def test_a_module_follows_a_tensor_to_the_gpu():
+    with simulated_gpu():
+        assert torch.nn.Linear(2, 2).to(torch.ones(1, device="cuda")).weight.is_cuda
