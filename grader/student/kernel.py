@@ -46,7 +46,7 @@ def check(id: str, namespace: Namespace, seed: int | None, verbose: bool, points
     if sitting:
         sitting.gradable([exercise])
     held = any(_holds(namespace, name) for name in exercise.defines)
-    if held or not _folder().candidates(exercise):
+    if held or not _folder().candidates(exercise, labelled_only=True):
         history = _history(namespace, exercise) if held else None
         result = _grade(history, exercise, seed) if history else _grade_live(namespace, exercise, seed)
     else:

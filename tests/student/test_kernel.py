@@ -1,0 +1,111 @@
+import json
+import subprocess
+import sys
+
+import cohort
+import nbformat
+import pytest
+from nbclient import NotebookClient
+from support import ROOT, environment, solution, unscaled, write
+
+from grader import catalog
+from grader.classroom import notebooks
+
+
+@pytest.fixture
+def run_cells(tmp_path, monkeypatch):
+    """Run cells in a real kernel. Gives the report and the score of each that ends with a `check`."""
+    monkeypatch.setenv("PYTHONPATH", str(ROOT))
+
+    def run_cells(*sources):
+        book = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(source) for source in sources])
+        NotebookClient(book, timeout=300, allow_errors=True, resources={"metadata": {"path": tmp_path}}).execute()
+        checked = [cell.outputs for cell in book.cells if cell.source.splitlines()[-1].startswith("check(")]
+        assert all([o.output_type for o in outputs] == ["display_data", "execute_result"] for outputs in checked), (
+            checked
+        )
+        return [(report.data, float(score.data["text/plain"])) for report, score in checked]
+
+    return run_cells
+
+
+def test_check_grades_what_the_kernel_holds_now(run_cells, grade, tmp_path):
+    write(tmp_path, {"mine.py": solution("attention", ("weights @ V", "V @ weights"))})
+    check = 'check("attention", seed=7)'
+    scripted = solution("head_reshape", ("def split_heads", "@torch.jit.script\ndef split_heads"))
+    missing, wrong, right, blank, compiled, ran = run_cells(
+        "import torch\nfrom grader import check\ntorch.set_default_dtype(torch.float64)\nstate = torch.get_rng_state()",
+        check,
+        unscaled(),
+        check,
+        "1 / 0",
+        "%%time\n" + solution("attention"),
+        f"assert torch.get_default_dtype() == torch.float64 and torch.equal(state, torch.get_rng_state())\n{check}",
+        catalog.get("attention").stub,
+        check,
+        scripted,
+        'check("head_reshape", points=20)',
+        "%run mine.py",
+        check,
+    )
+    command = grade("attention", unscaled(), seed=7)
+    assert "Run the answer cell first" in missing[0]["text/plain"] and missing[1] == 0
+    assert wrong[1] == command.score and command.findings[0].evidence in wrong[0]["text/plain"]
+    assert "missing-scale" in wrong[0]["text/html"] and 'class="heat' in wrong[0]["text/html"]
+    assert (right[1], blank[1], compiled[1]) == (10, 0, 20) and "not started" in blank[0]["text/plain"]
+    assert "mine.py, line" in ran[0]["text/plain"] and "V: (2, 5, 3)" in ran[0]["text/plain"]
+
+
+def _code(id):
+    return notebooks.lesson_and_code(catalog.get(id))[1]
+
+
+HEADS_ON_OWN_ATTENTION = solution(
+    "multi_head_attention", ("torch.softmax(scores, dim=-1) @ V", "scaled_dot_product_attention(Q, K, V, mask)[0]")
+)
+
+
+def test_one_mistake_costs_once_in_a_kernel(run_cells):
+    check = 'check("encoder_block")'
+    brought, replayed, live = run_cells(
+        'from grader import bring, check\nbring("multi_head_attention")',
+        _code("encoder_block") + "\nTransformerEncoderBlock(4, 2, 8)(torch.ones(1, 2, 4))",
+        check,
+        unscaled(),
+        HEADS_ON_OWN_ATTENTION,
+        check,
+        "exec('pass')",
+        check,
+    )
+    for report, score in (brought, replayed, live):
+        assert score == 10 and "multi_head_attention" in report["text/plain"] and "stand-in" in report["text/plain"]
+
+
+def test_one_mistake_costs_once_in_a_folder_and_in_saved_notebooks(grade):
+    heads = f"{HEADS_ON_OWN_ATTENTION}\nfrom attention import scaled_dot_product_attention"
+    folder = {
+        "attention.py": unscaled(),
+        "multi_head_attention.py": heads,
+        "encoder_block.py": solution("encoder_block"),
+    }
+    books = {
+        "core.ipynb": json.dumps(
+            cohort.notebook({"attention": unscaled(), "multi_head_attention": HEADS_ON_OWN_ATTENTION})
+        ),
+        "architecture.ipynb": json.dumps(cohort.notebook({"encoder_block": _code("encoder_block")}, "architecture")),
+    }
+    for files in (folder, books):
+        result = grade("encoder_block", files)
+        assert result.status == "passed" and "multi_head_attention" in result.stand_ins
+        assert grade("multi_head_attention", files).mistakes == ["missing-scale"]
+    mended = grade("encoder_block", folder | {"attention.py": solution("attention")})
+    assert mended.status == "passed" and "multi_head_attention" not in mended.stand_ins
+
+
+def test_check_works_from_a_script(tmp_path):
+    script = f"{unscaled()}\nfrom grader import check\nprint(check('attention') < 10, check('head_reshape'))"
+    write(tmp_path, {"script.py": script, "head_reshape.py": solution("head_reshape")})
+    run = subprocess.run(
+        [sys.executable, "script.py"], cwd=tmp_path, env=environment(), capture_output=True, encoding="utf-8"
+    )
+    assert run.stderr == "" and "missing-scale" in run.stdout and run.stdout.endswith("True 10.0\n")
