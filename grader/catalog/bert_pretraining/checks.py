@@ -1,0 +1,256 @@
+"""The answers are random, so each check compares facts: invariants, and rates within a Chernoff bound.
+
+A right answer fails one rate with probability under 2 exp(-SURPRISE), which is 1e-11, and there are nine of them.
+The facts that say that something happens at least once fail with probability under 1e-11 in all.
+"""
+
+import math
+from collections.abc import Callable, Mapping
+from copy import deepcopy
+from typing import Any
+
+import numpy as np
+import torch
+
+from grader.authoring import Broken, Call, Case, Check, Lab, Named
+
+Facts = dict[str, Any]
+SURPRISE = 26
+IGNORED = -100
+
+SOME_IGNORED = "some labels are -100"
+NO_MASK_LABEL = "no label is mask_id"
+ORIGINAL = "each label is -100 or the original id"
+LABELLED = "each token that was changed has a label"
+SPARED = "special tokens are left as they are, with the label -100"
+MASKED, RANDOM, KEPT = (f"the share of chosen tokens that are {fate}" for fate in ("masked", "random", "kept"))
+IN_RANGE = "each id in `corrupted` is from 0 to vocab_size - 1"
+VARIED = "the random ids of one call differ from each other"
+ROWS_DIFFER = "different rows get different choices"
+CALLS_DIFFER = "two calls choose different tokens"
+ON_DEVICE = "both results are on the device of `input_ids`"
+FIRSTS = "each sentence that has a next one in its document is `first` once, and no other is"
+WITHIN = "a document's last sentence is never followed by the next document's first"
+NOT_SWAPPED = "the true pairs have label 0, not 1"
+IS_NEXT = "`second` is the next sentence wherever the label is 0"
+NOT_NEXT = "`second` is from another document wherever the label is 1"
+
+
+def rate(hits: np.ndarray, expected: float, slack: float = 0.0) -> str:
+    """The share of `hits`, or "about" the expected one if chance explains the gap. `slack` widens the target."""
+    seen = float(hits.mean()) if hits.size else 0.0
+    nearest = min(max(seen, expected - slack), expected + slack)
+    divergence = sum(a * math.log(a / b) for a, b in ((seen, nearest), (1 - seen, 1 - nearest)) if a)
+    return f"about {expected:.0%}" if hits.size and hits.size * divergence < SURPRISE else f"{seen:.1%}"
+
+
+def _inputs(lab: Lab, c: Case) -> dict[str, Any]:
+    ids = torch.tensor(c.words)[lab.randint(0, len(c.words), c.B, c.S)]
+    if c.specials:
+        places = lab.rand(c.B, c.S).argsort(1)[:, : c.specials]
+        usable = torch.tensor([id for id in c.special_ids if id != c.mask_id])
+        ids.scatter_(1, places, usable[lab.randint(0, len(usable), c.B, c.specials)])
+    return {"input_ids": ids, "special_ids": list(c.special_ids), "mask_id": c.mask_id, "vocab_size": c.vocab_size}
+
+
+BERT = {"special_ids": (100, 102, 0, 101, 103), "mask_id": 103, "vocab_size": 30522, "words": range(1000, 5000)}
+TINY = {"special_ids": (5, 2, 3), "mask_id": 3, "vocab_size": 7, "words": (0, 1, 4, 6)}
+call = Call(
+    "mask_tokens",
+    {"B": 30, "S": 100, "specials": 0, **BERT},
+    _inputs,
+    {"corrupted": "batch token", "labels": "batch token"},
+)
+
+
+def _draw(answer: Any, lab: Lab, changes: Mapping[str, Any]) -> Facts:
+    arguments = call.arguments(lab, **changes)
+    before, draws = arguments["input_ids"].clone(), {}
+    seen = call.invoke(answer.mask_tokens, lab, arguments)
+    for name in ("corrupted", "labels"):
+        result = seen[name].value if name in seen else None
+        if not isinstance(result, torch.Tensor) or result.shape != before.shape or result.dtype != torch.int64:
+            raise Broken("`mask_tokens` should return two int64 tensors, each with the shape of `input_ids`.")
+        draws[name] = result
+    on_device = all(result.device == before.device for result in draws.values())
+    tensors = {name: ids.float() for name, ids in (draws | {"input_ids": before}).items()}  # half the bytes
+    return arguments | tensors | {"on_device": on_device, "call": lab.call}
+
+
+def masking(id: str, title: str, facts: Callable[..., Facts], *cases: Mapping[str, Any], **terms: Any) -> Check:
+    """A check that calls `mask_tokens` once for each case, and gives `facts` one record of each call."""
+
+    def probe(answer: Any, lab: Lab) -> Facts:
+        draws = [_draw(answer, lab, changes) for changes in cases]
+        return {f"{number} {name}": value for number, draw in enumerate(draws) for name, value in draw.items()}
+
+    def digest(seen: Facts) -> Facts:
+        draws = [Case() for _ in cases]
+        for key, value in seen.items():
+            number, name = key.split()
+            setattr(draws[int(number)], name, value)
+        for draw in draws:
+            draw.chosen, draw.changed = draw.labels != IGNORED, draw.corrupted != draw.input_ids
+            draw.special = np.isin(draw.input_ids, draw.special_ids)
+        return {name: Named(fact, call=str(draws[0].call)) for name, fact in facts(*draws).items()}
+
+    return Check(id, title, probe, digest=digest, **{"kind": "behavior", **terms})
+
+
+def _invariants(*draws: Case) -> Facts:
+    return {
+        ORIGINAL: all((d.labels == d.input_ids)[d.chosen].all() for d in draws),
+        LABELLED: all(d.chosen[d.changed].all() for d in draws),
+        "some tokens are masked": any((d.corrupted == d.mask_id).any() for d in draws),
+    }
+
+
+def _labels(d: Case) -> Facts:
+    return {
+        SOME_IGNORED: not d.chosen.all(),
+        NO_MASK_LABEL: not (d.labels == d.mask_id).any(),
+        **_invariants(d),
+    }
+
+
+def _special(*draws: Case) -> Facts:
+    return {SPARED: not any((d.chosen | d.changed)[d.special].any() for d in draws), **_invariants(*draws)}
+
+
+def _selection(plain: Case, padded: Case) -> Facts:
+    early, late = np.array_split(plain.chosen, 2, axis=1)
+    return {
+        "the share of tokens that are chosen": rate(plain.chosen, 0.15),
+        "the share chosen in the first half of a row": rate(early, 0.15),
+        "the share chosen in the second half of a row": rate(late, 0.15),
+        "the share of ordinary tokens chosen beside special ones": rate(padded.chosen[~padded.special], 0.15),
+        "a token can be chosen at any position": plain.chosen.any(0).all(),
+    }
+
+
+def _split(d: Case) -> Facts:
+    masked, kept = (d.corrupted == d.mask_id)[d.chosen], ~d.changed[d.chosen]
+    slack = 1e-4  # a random id may happen to be the mask's, or the original
+    return {MASKED: rate(masked, 0.8, slack), RANDOM: rate(~masked & ~kept, 0.1, slack), KEPT: rate(kept, 0.1, slack)}
+
+
+def _random_ids(tiny: Case, bert: Case) -> Facts:
+    few, many = (d.corrupted[d.changed & (d.corrupted != d.mask_id)] for d in (tiny, bert))
+    return {
+        "some tokens get a random id": many.size > 0,
+        IN_RANGE: all(((d.corrupted >= 0) & (d.corrupted < d.vocab_size)).all() for d in (tiny, bert)),
+        VARIED: np.unique(many).size > many.size / 2,
+        "any ordinary id can be drawn": np.isin(np.setdiff1d(range(tiny.vocab_size), tiny.special_ids), few).all(),
+        "the share of random ids in the vocabulary's upper half": rate(many >= bert.vocab_size / 2, 0.5, 1e-3),
+    }
+
+
+def _fresh(first: Case, second: Case) -> Facts:
+    return {
+        "some tokens are chosen, and some aren't": first.chosen.any() and not first.chosen.all(),
+        ROWS_DIFFER: (first.chosen != first.chosen[0]).any(),
+        CALLS_DIFFER: (first.chosen != second.chosen).any(),
+    }
+
+
+def _on_device(d: Case) -> Facts:
+    return {ON_DEVICE: d.on_device, "some tokens are changed, and some aren't": 0 < d.changed.mean() < 1}
+
+
+def pairing(id: str, title: str, facts: Callable[[Case], Facts], *sizes: int, calls: int, **terms: Any) -> Check:
+    """A check that calls `make_sentence_pairs` again and again, on documents of these sizes."""
+
+    def probe(answer: Any, lab: Lab) -> Facts:
+        names = iter(lab.random.sample(range(100, 1000), sum(sizes)))  # a sentence doesn't give away its place
+        documents = [[f"Sentence {next(names)}." for _ in range(size)] for size in sizes]
+        lab.call = f"make_sentence_pairs(documents of {', '.join(map(str, sizes))} sentences)"
+        copies = [deepcopy(documents) for _ in range(calls)]
+        runs = [answer.make_sentence_pairs(copy) for copy in copies]
+        intact = all(copy == documents for copy in copies)
+        return {"documents": documents, "runs": runs, "intact": intact, "call": lab.call}
+
+    def digest(seen: Facts) -> Facts:
+        d = Case(**seen)
+        if not all(isinstance(run, list) and all(map(_is_pair, run)) for run in d.runs):
+            raise Broken("`make_sentence_pairs` should return a list of (sentence, sentence, 0 or 1).")
+        d.pairs = [pair for run in d.runs for pair in run]
+        d.home = {sentence: number for number, document in enumerate(d.documents) for sentence in document}
+        d.next = {first: second for document in d.documents for first, second in zip(document, document[1:])}
+        return {name: Named(fact, call=str(d.call)) for name, fact in facts(d).items()}
+
+    return Check(id, title, probe, "behavior", digest=digest, **terms)
+
+
+def _is_pair(pair: Any) -> bool:
+    return isinstance(pair, list) and [type(part) for part in pair[:2]] == [str, str] and pair[2:] in ([0], [1])
+
+
+def _firsts(d: Case) -> Facts:
+    seams = {(one[-1], other[0]) for one, other in zip(d.documents, d.documents[1:])}
+    return {
+        FIRSTS: all(sorted(first for first, _, _ in run) == sorted(d.next) for run in d.runs),
+        WITHIN: not any((first, second) in seams for first, second, label in d.pairs if label == 0),
+        "`documents` is unchanged after the call": d.intact,
+    }
+
+
+def _positives(d: Case) -> Facts:
+    follows = [(d.next.get(first) == second, label) for first, second, label in d.pairs]
+    return {
+        NOT_SWAPPED: not follows or not all(real == label for real, label in follows),
+        IS_NEXT: all(real for real, label in follows if label == 0),
+        "some pairs have label 0": any(label == 0 for _, label in follows),
+    }
+
+
+def _negatives(d: Case) -> Facts:
+    drawn = [(first, second) for first, second, label in d.pairs if label == 1]
+    return {
+        NOT_NEXT: all(d.home.get(first) != d.home.get(second) for first, second in drawn),
+        "any sentence can be drawn, and nothing else": {second for _, second in drawn} == d.home.keys(),
+    }
+
+
+def _coin(d: Case) -> Facts:
+    tosses = {(first, label) for first, _, label in d.pairs}
+    by_document = [[(d.home.get(first), label) for first, _, label in run] for run in d.runs]
+    return {
+        "a sentence gets label 0 on some calls and 1 on others": all((s, n) in tosses for s in d.next for n in (0, 1)),
+        "each pair has a coin of its own": any(len(set(run)) > len(dict(run)) for run in by_document),
+        "the share of pairs with label 1": rate(np.array([label for _, _, label in d.pairs]), 0.5),
+    }
+
+
+def _smallest(d: Case) -> Facts:
+    sound = (
+        second == d.next.get(first) if label == 0 else second in d.documents[0] for first, second, label in d.pairs
+    )
+    return {FIRSTS: _firsts(d)[FIRSTS], "each pair fits its label": all(sound)}
+
+
+MIXED = {"S": 140, "specials": 40}
+CORPUS = (4, 1, 6, 3)
+
+CHECKS = [
+    call.shape({"B": 3, "S": 7}, weight=1),
+    masking("labels", "Labels are the original ids, and -100 elsewhere", _labels, {}, weight=3),
+    masking("special", "Never chooses a special token", _special, MIXED, MIXED | TINY, weight=2.5),
+    masking("fresh", "Chooses anew for each row and each call", _fresh, {}, {}),
+    masking("selection", "Chooses 15% of the tokens", _selection, {"B": 600}, {"B": 150, **MIXED}, weight=2),
+    masking("split", "Masks 80%, replaces 10% and keeps 10%", _split, {"B": 300, "S": 200}, weight=2.5),
+    masking("random-ids", "Draws ids from the whole vocabulary", _random_ids, {"B": 240, **TINY}, {"B": 150}),
+    masking(
+        "size-one",
+        "Works on one row, one token, and a row of special tokens",
+        _special,
+        *({"B": 1, "S": 1}, {"B": 1, "S": 600}, {"B": 9, "S": 1}, {"B": 2, "S": 5, "specials": 5}),
+        weight=0.5,
+    ),
+    call.unmodified(MIXED, weight=0.5),
+    masking("device", "Works on a GPU", _on_device, MIXED, kind="device", weight=1.5),
+    pairing("firsts", "Makes one pair for each sentence that has a next one", _firsts, *CORPUS, calls=40),
+    pairing("positives", "Label 0 marks the true next sentence", _positives, *CORPUS, calls=40, weight=1.5),
+    pairing("negatives", "Label 1 marks a sentence of another document", _negatives, *CORPUS, calls=250, weight=1.5),
+    pairing("coin", "Half of the pairs are true ones", _coin, *CORPUS, calls=600),
+    pairing("two-documents", "Works on two short documents", _smallest, 1, 2, calls=40, weight=0.5),
+]
