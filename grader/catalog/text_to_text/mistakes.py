@@ -1,0 +1,71 @@
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from grader.authoring import Mistake, fails, raises, subject
+from grader.catalog.text_to_text import oracle
+
+
+@dataclass(frozen=True)
+class Loop:
+    """A greedy loop that is right until a field is changed."""
+
+    kept_from: int = 0
+    missing_steps: int = 0
+    position: int = -1
+    history: bool = True
+    encoder_mask: bool = True
+    cross_mask: bool = True
+    pads: bool = True
+    remembers: bool = True
+    stop: Any = torch.all
+
+    def __call__(self, model: Any, input_ids: Tensor, mask: Tensor, max_new_tokens: int) -> Tensor:
+        encoded = model.encoder(input_ids, mask if self.encoder_mask else None)
+        given = {"encoder_outputs": encoded, "attention_mask": mask if self.cross_mask else None}
+        tokens = torch.full_like(input_ids[:, :1], model.config.decoder_start_token_id)
+        ended = torch.zeros_like(tokens, dtype=torch.bool)
+        for _ in range(max_new_tokens - self.missing_steps):
+            logits = model(**given, decoder_input_ids=tokens if self.history else tokens[:, -1:]).logits
+            new = logits[:, self.position].argmax(-1, True).masked_fill(ended & self.pads, model.config.pad_token_id)
+            tokens = torch.cat([tokens, new], 1)
+            ended = (ended & self.remembers) | (new == model.config.eos_token_id)
+            if self.stop(ended):
+                break
+        return tokens[:, self.kept_from :]
+
+
+def _faulty(decode: Any = oracle.greedy_decode, prompt: str = "{task}: {text}", skip: bool = True) -> Any:
+    def run_task(model: Any, tokenizer: Any, task: str, texts: list[str], max_new_tokens: int) -> list[str]:
+        inputs = tokenizer([prompt.format(task=task, text=text) for text in texts], padding=True, return_tensors="pt")
+        tokens = decode(model, inputs.input_ids, inputs.attention_mask, max_new_tokens)
+        return tokenizer.batch_decode(tokens, skip_special_tokens=skip)
+
+    return subject(oracle, greedy_decode=decode, run_task=run_task)
+
+
+def _never(ended: Tensor) -> bool:
+    return False
+
+
+MISTAKES = [
+    Mistake("start-token-dropped", _faulty(Loop(kept_from=1))),
+    Mistake("one-step-short", _faulty(Loop(missing_steps=1))),
+    Mistake("first-position-read", _faulty(Loop(position=0))),
+    Mistake("history-dropped", _faulty(Loop(history=False))),
+    Mistake("attention-mask-ignored", *(_faulty(Loop(encoder_mask=False, cross_mask=way)) for way in (False, True))),
+    Mistake("cross-attention-unmasked", _faulty(Loop(cross_mask=False))),
+    Mistake("end-token-ignored", _faulty(Loop(pads=False, stop=_never))),
+    Mistake("no-padding-after-end", _faulty(Loop(pads=False))),
+    Mistake("end-forgotten", _faulty(Loop(remembers=False))),
+    Mistake("stops-at-first-end", _faulty(Loop(stop=torch.any))),
+    Mistake("no-early-stop", _faulty(Loop(stop=_never))),
+    Mistake("prefix-missing", _faulty(prompt="{text}")),
+    Mistake("prefix-misjoined", *(_faulty(prompt=f"{{task}}{joint}{{text}}") for joint in (" ", ":", "", " : "))),
+    Mistake("special-tokens-in-text", _faulty(skip=False)),
+    Mistake("hard-coded-token-ids", when=fails("other-ids", although=["tokens", "some-end", "all-end"])),
+    Mistake("texts-not-padded", when=raises("Unable to create tensor|expected sequence of length", "task-lengths")),
+    *map(Mistake, ["cpu-tensor", "forbidden-builtin"]),
+]

@@ -1,0 +1,82 @@
+"""Text to text with T5
+
+T5 treats every task as text in, text out. A prefix on the input names the task, the
+encoder reads that input, and the decoder writes the answer one token at a time. Greedy
+decoding takes the likeliest token at each step, and feeds it back in:
+
+    tokens = [start]
+    repeat: logits = model(input, decoder_input_ids=tokens)     # (B, T, vocab_size)
+            append the argmax of the last position's logits to tokens
+
+**Rules for `greedy_decode`**
+
+- `model` is a `T5ForConditionalGeneration` in eval mode. Grading is offline, on a tiny
+  one. Read `decoder_start_token_id`, `eos_token_id` and `pad_token_id` from
+  `model.config`: they may be any three ids.
+- The result is int64, (B, 1 + steps), on the inputs' device. Each row begins with the
+  start token.
+- A row ends at its first end token, which is kept. After that it gets the pad token,
+  while the other rows go on.
+- Stop as soon as every row has ended, or after `max_new_tokens` steps.
+- Padding in the input doesn't change a row's tokens. The inputs are not modified.
+- Any size from 1 up works, and so does a later call with other sizes.
+
+**Rules for `run_task`**
+
+- The model reads the task, a colon, a space and the text: `summarize: A long day.`
+  Encode that as the tokenizer does by default, which adds the end token.
+- `texts` is a list of one or more texts of any lengths. It is not modified.
+- Return a list with one `str` for each text: at most `max_new_tokens` greedy tokens,
+  decoded without the special ones.
+- It works when the model is on a GPU.
+
+Not allowed in either: `model.generate`, which your answer is compared with.
+
+**Example** (this downloads T5)
+
+    model = T5ForConditionalGeneration.from_pretrained("google-t5/t5-small")
+    tokenizer = T5Tokenizer.from_pretrained("google-t5/t5-small")
+    run_task(model, tokenizer, "translate English to French", ["Thank you."], 20)
+    # ["Je vous remercie."]
+
+Once it passes, `grade demo translate` runs your code on the real T5.
+"""
+
+import torch
+from torch import Tensor
+from transformers import T5ForConditionalGeneration, T5Tokenizer
+
+
+@torch.no_grad()
+def greedy_decode(
+    model: T5ForConditionalGeneration, input_ids: Tensor, attention_mask: Tensor, max_new_tokens: int
+) -> Tensor:
+    """Both tensors are (B, S); the mask is 1 on tokens and 0 on padding. Returns (B, 1 + steps)."""
+    ### BEGIN SOLUTION
+    config, batch, device = model.config, input_ids.size(0), input_ids.device
+    encoded = model.encoder(input_ids=input_ids, attention_mask=attention_mask)  # once: the input never changes
+    tokens = torch.full((batch, 1), config.decoder_start_token_id, device=device)
+    ended = torch.zeros(batch, dtype=torch.bool, device=device)
+    for _ in range(max_new_tokens):
+        # The decoder needs the input's mask too, for its cross-attention.
+        output = model(encoder_outputs=encoded, attention_mask=attention_mask, decoder_input_ids=tokens)
+        following = output.logits[:, -1].argmax(dim=-1)  # (B, T, vocab_size) -> (B,)
+        following = following.masked_fill(ended, config.pad_token_id)
+        tokens = torch.cat([tokens, following[:, None]], dim=1)  # (B, T + 1)
+        ended = ended | (following == config.eos_token_id)
+        if ended.all():
+            break
+    return tokens
+    ### END SOLUTION
+
+
+def run_task(
+    model: T5ForConditionalGeneration, tokenizer: T5Tokenizer, task: str, texts: list[str], max_new_tokens: int
+) -> list[str]:
+    """`task` has no colon yet, as in "summarize". Returns one answer for each text."""
+    ### BEGIN SOLUTION
+    prompts = [f"{task}: {text}" for text in texts]
+    inputs = tokenizer(prompts, padding=True, return_tensors="pt").to(model.device)  # (B, S)
+    tokens = greedy_decode(model, inputs["input_ids"], inputs["attention_mask"], max_new_tokens)
+    return tokenizer.batch_decode(tokens, skip_special_tokens=True)
+    ### END SOLUTION
