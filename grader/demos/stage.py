@@ -1,13 +1,16 @@
 """What a demo is given. Demos are practice, so the student's code runs in this process."""
 
 import importlib
+import os
 from collections.abc import Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass
+from contextlib import ExitStack, nullcontext
+from dataclasses import dataclass, field
 from pathlib import Path
 from types import ModuleType
 from typing import Any
+from unittest.mock import patch
 
+import huggingface_hub as hub
 import transformers
 
 from grader.engine import failures
@@ -16,6 +19,13 @@ from grader.errors import UsageError
 from grader.program import Program
 from grader.report.terminal import Screen
 
+PATIENCE = 5  # seconds to wait for Hugging Face's first reply
+SAVED = "give a saved model with --model FOLDER"
+
+
+class Unfit(Exception):
+    """A model isn't what the demo needs. The message says how."""
+
 
 @dataclass
 class Stage:
@@ -23,20 +33,72 @@ class Stage:
     screen: Screen
     model: str | None = None  # from --model
     text: str | None = None  # from --text
+    _obstacles: dict[str, str] = field(default_factory=dict, init=False)  # by model
 
     def load(self, kind: Any, default: str, **options: Any) -> Any:
-        """`kind.from_pretrained` of the chosen model, or else of `default`. A download shows its progress."""
-        name = self.model or default
+        """`kind.from_pretrained` of the chosen model, or else of `default`. A download shows its progress.
+
+        A model that can't be had, or that doesn't fit `kind`, is a `UsageError`.
+        """
+        name = os.path.expanduser(self.model or default)
+        if name not in self._obstacles:
+            self._obstacles[name] = "" if Path(name).is_dir() else _obstacle(name, default)
+        obstacle = self._obstacles[name]
         try:
-            return kind.from_pretrained(name, **options)
-        except (OSError, ValueError, RuntimeError) as error:
-            reason = failures.clean(str(error).strip().partition("\n")[0], 300)
-            if Path(name).is_dir():
-                raise UsageError(f"{name} doesn't hold a model that fits this demo. {reason}") from None
-            raise UsageError(
-                f"Can't get {name} from Hugging Face. The first run of a demo needs the internet: check that you are "
-                f"online and that the name is right, or give a saved model with --model FOLDER. ({reason})"
-            ) from None
+            # Offline, the hub's client takes an earlier download at once. Online, it retries each file for long.
+            with patch.object(hub.constants, "HF_HUB_OFFLINE", True) if obstacle else nullcontext():
+                return _fitting(kind, name, options)
+        except Unfit as unfit:
+            reason = str(unfit)
+        except Exception as error:  # each file format has errors of its own
+            reason = failures.clean(str(error).strip().partition("\n")[0], 200)
+            if obstacle:
+                raise UsageError(obstacle) from None
+            if not Path(name).is_dir():
+                raise UsageError(f"Can't load {name} from Hugging Face. Try again, or {SAVED}. ({reason})") from None
+            if (Path(name) / "config.json").exists():
+                reason = f"Its files can't be loaded ({reason.rstrip('.')})."
+            else:
+                reason = "It has no config.json, which `save_pretrained` writes."
+        raise UsageError(f"{name} doesn't fit this demo. {reason} Give a model like {default}, or leave out --model.")
+
+
+def _obstacle(name: str, default: str) -> str:
+    """Why Hugging Face won't serve this model, found with one request. Empty if it will."""
+    instead = "" if name == default else f" Without --model, this demo uses {default}."
+    if Path(name).is_file():
+        raise UsageError(f"{name} is a file. Give --model the folder that `save_pretrained` wrote.")
+    try:
+        hub.get_hf_file_metadata(hub.hf_hub_url(name, "config.json"), timeout=PATIENCE)
+    except hub.errors.HFValidationError:
+        raise UsageError(f"There is no folder {name}. Check the path.{instead}") from None
+    except hub.errors.OfflineModeIsEnabled:
+        return f"{name} isn't downloaded yet, and HF_HUB_OFFLINE is set. Unset it for the first run, or {SAVED}."
+    except Exception as error:  # which HTTP library raises it depends on the hub's version
+        if getattr(getattr(error, "response", None), "status_code", None) in (401, 403, 404):
+            return f"{name} is neither a folder nor a public model on Hugging Face. Check the spelling.{instead}"
+        where = "Hugging Face" + (" (at the address in HF_ENDPOINT)" if os.environ.get("HF_ENDPOINT") else "")
+        return f"{name} isn't downloaded yet, and {where} can't be reached. Go online for the first run, or {SAVED}."
+    return ""
+
+
+def _fitting(kind: Any, name: str, options: dict[str, Any]) -> Any:
+    """Load it, and refuse what transformers lets pass: random weights, or an empty vocabulary, for missing ones."""
+    wanted = getattr(getattr(kind, "config_class", kind), "model_type", "")
+    automatic = getattr(kind, "__name__", "").startswith("AutoModel")
+    if wanted or automatic:
+        config = transformers.AutoConfig.from_pretrained(name)
+        if not (type(config) in kind._model_mapping if automatic else config.model_type == wanted):
+            raise Unfit(f"It is a {config.model_type} model, which `{kind.__name__}` can't run.")
+    if automatic or (wanted and hasattr(kind, "config_class")):
+        model, report = kind.from_pretrained(name, output_loading_info=True, **options)
+        if missing := sorted(key for key in report["missing_keys"] if "pooler" not in key):
+            raise Unfit(f"It was saved for another task, and lacks weights such as {missing[0]}.")
+        return model
+    loaded = kind.from_pretrained(name, **options)
+    if hasattr(loaded, "all_special_ids") and len(loaded) <= len(loaded.all_special_ids) + 1:
+        raise Unfit("It has no tokenizer files, which the tokenizer's `save_pretrained` writes.")
+    return loaded
 
 
 def perform(name: str, programs: Sequence[Program], screen: Screen, model: str | None, text: str | None) -> bool:
