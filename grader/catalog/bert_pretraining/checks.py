@@ -1,6 +1,6 @@
 """The answers are random, so each check compares facts: invariants, and rates within a Chernoff bound.
 
-A right answer fails one rate with probability under 2 exp(-SURPRISE), which is 1e-11, and there are nine of them.
+A right answer fails one rate with probability under 2 exp(-SURPRISE), about 1e-11, and there are nine of them.
 The facts that say that something happens at least once fail with probability under 1e-11 in all.
 """
 
