@@ -1,0 +1,82 @@
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import torch.nn.functional as F
+from torch import nn
+
+from grader.authoring import Evidence, Mistake, raises, subject
+from grader.authoring.mistakes import Rule
+from grader.catalog.fine_tuning import oracle
+from grader.catalog.fine_tuning.checks import ADAMW, NOT_HIGH, NOT_LOW, TRAINS_ALL, Training
+from grader.engine.patterns import WRONG_DEVICE
+
+
+def _loop(**parts: Any) -> Any:
+    return subject(oracle, train_epoch=partial(oracle.train_epoch, **parts))
+
+
+def _shown(check: str, sign: Callable[[Evidence, dict[str, Any]], object]) -> Rule:
+    """`check` ran and failed, with `sign` in the evidence and in its clues."""
+
+    def rule(evidence: Evidence) -> str | None:
+        verdict = evidence.verdicts[check]
+        return check if verdict in evidence.open and not verdict.error and sign(evidence, verdict.got.clues) else None
+
+    return rule
+
+
+def _optimizer_fails(check: str, fact: str) -> Rule:
+    return _shown(check, lambda e, _: e.clue("adamw", "an_optimizer") and e.got(check, fact) is False)
+
+
+def _clipped_late(evidence: Evidence) -> str | None:
+    """The gradients that the step used were brought to a norm of 1 afterwards."""
+    norm = evidence.clue("clipping", "norm_afterwards")
+    return "clipping" if isinstance(norm, float) and abs(norm - 1) < 1e-3 else None
+
+
+def _still(evidence: Evidence) -> bool:
+    return all(not evidence.got("one-step", name).any() for name in evidence.verdicts["one-step"].expected.values)
+
+
+def _not_moved(evidence: Evidence) -> str | None:
+    """The devices clash before the first gradient is found, so in the model or in the loss."""
+    verdict = evidence.verdicts["device"]
+    return "device" if WRONG_DEVICE.search(verdict.error) and not evidence.clue("device", "reached_backward") else None
+
+
+UNCLIPPED = _loop(clip=lambda _: None)
+
+MISTAKES = [
+    Mistake("not-adamw", when=_optimizer_fails("adamw", ADAMW)),
+    Mistake("learning-rate-too-high", when=_optimizer_fails("learning-rate", NOT_HIGH)),
+    Mistake("learning-rate-too-low", when=_optimizer_fails("learning-rate", NOT_LOW)),
+    Mistake("parameters-left-out", when=_optimizer_fails("all-parameters", TRAINS_ALL)),
+    Mistake("no-zero-grad", _loop(reset=lambda _: None)),
+    Mistake("gradients-not-clipped", UNCLIPPED, when=lambda e: None if _clipped_late(e) else "clipping"),
+    Mistake("clipped-after-step", UNCLIPPED, when=_clipped_late),
+    Mistake("clipped-by-value", _loop(clip=lambda parameters: nn.utils.clip_grad_value_(parameters, 1.0))),
+    Mistake("clipped-one-by-one", _loop(clip=lambda parameters: [nn.utils.clip_grad_norm_(p, 1) for p in parameters])),
+    Mistake("softmax-before-loss", _loop(criterion=lambda logits, labels: F.cross_entropy(logits.softmax(-1), labels))),
+    Mistake("batch-loss-summed", _loop(criterion=partial(F.cross_entropy, reduction="sum"))),
+    Mistake("epoch-loss-summed", _loop(report=sum)),
+    Mistake("last-loss-returned", _loop(report=lambda losses: losses[-1])),
+    Mistake("loss-divided-by-examples", _loop(report=lambda losses: sum(losses) / len(losses) / Training.B)),
+    Mistake("nothing-learned", when=_shown("one-step", lambda e, clues: clues.get("batches") and _still(e))),
+    Mistake("own-optimizer", when=_shown("one-step", lambda e, clues: clues.get("steps") == 0 and not _still(e))),
+    Mistake("first-batch-only", when=_shown("steps", lambda _, clues: clues.get("batches") == 1)),
+    Mistake("step-outside-loop", when=_shown("steps", lambda _, c: (c.get("batches"), c.get("steps")) == (3, 1))),
+    Mistake("loss-is-a-tensor", when=_shown("plain-float", lambda _, clues: clues.get("tensor"))),
+    Mistake("no-train-mode", when=_shown("train-mode", lambda _, clues: clues.get("batches"))),
+    Mistake(
+        "batch-unpacked-as-tuple",
+        when=raises(r"'str' object has no attribute 'to'|must be Tensor, not str|^KeyError: 0"),
+    ),
+    Mistake(
+        "expects-output-object", when=raises(r"'Tensor' object has no attribute '(logits|loss)'|argument 'labels'")
+    ),
+    Mistake("dict-moved-whole", when=raises("'dict' object has no attribute 'to'")),
+    Mistake("batch-not-moved", when=_not_moved),
+    Mistake("hard-coded-cuda"),
+]
