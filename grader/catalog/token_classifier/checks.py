@@ -1,0 +1,94 @@
+from dataclasses import replace
+from typing import Any
+
+import torch
+
+from grader.authoring import Call, Case, Lab, Named, check
+from grader.authoring.calls import SAME_TWICE
+from grader.catalog.bert_classifier import checks as sentence
+from grader.catalog.bert_classifier.checks import PADDED
+
+IGNORED = -100
+prepare = sentence.prepare
+
+call = replace(sentence.call, name="BertTokenClassifier", outputs={"logits": "batch token label"})
+as_built = replace(call, weights=(), trained=())
+
+
+def labelled_logits(lab: Lab, c: Case) -> dict[str, Any]:
+    """With `ignored`, each sentence has another number of labels. With `large`, each label's logit is the lowest."""
+    logits = 2 * lab.randn(c.B, c.S, c.classes)
+    labels = (torch.arange(c.B * c.S).view(c.B, c.S) + lab.randint(0, c.classes, 1)) % c.classes
+    logits[-1] *= 3  # so that the sentences' losses differ
+    if c.large:
+        logits = (300 * logits).clamp(-900, 900).scatter(-1, labels[..., None], -1000.0)
+    if c.ignored:
+        labels[torch.arange(c.S) >= c.S - 2 * torch.arange(c.B)[:, None]] = IGNORED
+        labels[:, 0] = labels[0, 3] = IGNORED
+    if c.empty:
+        labels[0] = IGNORED
+    return {"logits": logits, "labels": labels}
+
+
+loss = Call(
+    "token_loss",
+    {"B": 3, "S": 8, "classes": 5, "ignored": False, "empty": False, "large": False},
+    labelled_logits,
+    {"the loss": ""},
+    differentiable=["logits"],
+    prefix="loss",
+)
+SPARSE = {"ignored": True}
+
+
+@check(weight=0.5)
+def pretrained(answer: Any, lab: Lab) -> dict[str, Named]:
+    """The encoder has the saved weights."""
+    encoder = lab.attribute(as_built.build(answer, lab), "bert")
+    states = encoder(call.arguments(lab)["input_ids"])[0]
+    return {"the output of `bert`": Named(states, "batch token hidden", lab.call)}
+
+
+def _dropout_facts(seen: dict[str, Any]) -> dict[str, bool]:
+    """The sentence classifier's facts, with each token in the place of a sentence."""
+    assert sentence.dropout.digest
+    facts = sentence.dropout.digest(seen | {run: seen[run].reshape(-1, len(seen["weight"])) for run in "012"})
+    return {fact.replace("the pooled output", "the tokens' states"): holds for fact, holds in facts.items()}
+
+
+@check("behavior", weight=1.5, digest=_dropout_facts)
+def dropout(answer: Any, lab: Lab) -> dict[str, Any]:
+    """Dropout acts in train mode."""
+    sizes = {"B": 12, "S": 9, "classes": 60}
+    module, arguments = call.build(answer, lab, **sizes), call.arguments(lab, **sizes)
+    lab.attribute(module, "dropout")
+    runs = {str(n): call.invoke(module.train(n > 0), lab, arguments, **sizes)["logits"] for n in range(3)}
+    bias = module.classifier.bias
+    return runs | {"weight": module.classifier.weight, "bias": 0.0 if bias is None else bias}
+
+
+CHECKS = [
+    pretrained,
+    call.shape(),
+    call.values("logits", "Matches BertForTokenClassification", weight=4),
+    call.values("padding", "The encoder doesn't attend to padding", PADDED, weight=2),
+    dropout,
+    call.gradients(PADDED, weight=2),
+    call.dtype(weight=0.5),
+    call.size_one({"B": 1}, {"S": 1}, {"classes": 1}, weight=0.5),
+    call.second_call({"B": 2, "S": 150}, weight=0.5),
+    as_built.repeatable({"B": 12}, digest=lambda seen: {SAME_TWICE: seen[SAME_TWICE]}, weight=0.25),
+    call.unmodified(PADDED, weight=0.25),
+    call.device(PADDED),
+    loss.shape(weight=0.5),
+    loss.values("loss", "The loss is the mean cross-entropy", weight=2),
+    loss.values("ignored", "The loss leaves out tokens labelled -100", SPARSE, weight=3),
+    loss.values("empty", "A sentence may have no labels", SPARSE | {"empty": True}, weight=0.5),
+    loss.values("large", "The loss stays finite for large logits", {"large": True}, weight=0.5),
+    loss.gradients(SPARSE, weight=1.5),
+    loss.dtype(SPARSE, weight=0.5),
+    loss.size_one({"B": 1}, {"S": 1}, {"B": 1, "S": 1}, {"classes": 1}, weight=0.5),
+    loss.second_call({"B": 4, "S": 12, "classes": 12}, SPARSE, weight=0.25),
+    loss.unmodified(SPARSE, weight=0.25),
+    loss.device(SPARSE),
+]
