@@ -1,0 +1,95 @@
+import io
+import re
+
+import pytest
+import torch
+from rich.console import Console
+from support import flat, solution
+from transformers import BertConfig, BertModel, BertTokenizer
+
+from grader import catalog
+from grader.demos import DEMOS, fine_tune
+from grader.demos.stage import perform
+from grader.errors import UsageError
+from grader.report.terminal import Screen
+from grader.submissions.planning import plan
+from grader.submissions.submission import Submission
+
+
+def words(text):
+    return re.findall(r"\w+", text.lower())
+
+
+@pytest.fixture(scope="module")
+def tiny(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("bert")
+    _, training, _ = fine_tune.sentences()
+    known = sorted({word for text, _ in training for word in words(text)})
+    tokens = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *known]
+    BertTokenizer(vocab={token: id for id, token in enumerate(tokens)}).save_pretrained(folder)
+    sizes = {"hidden_size": 48, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16}
+    torch.manual_seed(0)
+    BertModel(BertConfig(vocab_size=len(tokens), initializer_range=0.1, **sizes)).save_pretrained(folder)
+    return str(folder)
+
+
+def demo(model=None, text=None, **edits):
+    """Whether the demo reached its goal, and what it printed. `edits` are replacements, by exercise."""
+    ids = DEMOS["fine-tune"].exercises
+    submission = Submission.of((f"{id}.py", solution(id, *edits.get(id, ())).encode()) for id in ids)
+    output = io.StringIO()
+    programs = [plan(submission, catalog.get(id)) for id in ids]
+    return perform("fine-tune", programs, Screen(Console(file=output)), model, text), output.getvalue()
+
+
+def losses(output):
+    return [float(loss) for loss in re.findall(r"loss (\d+\.\d+)", output)]
+
+
+def test_a_model_that_knows_no_english_misses_the_goal(tiny):
+    reached, output = demo(tiny, "Pass the salt. " * 300)
+    assert not reached
+    assert "misses the goal of 75%" in flat(output)
+    assert "model-written and model-labelled" in flat(output)
+    assert len(losses(output)) == fine_tune.EPOCHS
+    assert re.search(r"^food +\d+%", output, re.MULTILINE)
+    assert max(map(len, output.splitlines())) <= 80
+
+
+def test_it_is_the_students_optimizer_that_trains(tiny):
+    _, output = demo(tiny, fine_tuning=[("lr=2e-5", "lr=3e-3")])
+    assert losses(output)[-1] < losses(demo(tiny)[1])[-1] - 0.05
+
+
+def test_the_two_answers_need_not_agree_on_names(tiny):
+    classifier = [("input_ids: Tensor", "ids: Tensor"), ("input_ids=input_ids", "input_ids=ids")]
+    loop = [
+        ("model(input_ids, attention_mask)", "model(input_ids=input_ids, attention_mask=attention_mask)"),
+        ("AdamW(model.parameters()", "AdamW([*model.bert.parameters(), *model.classifier.parameters()]"),
+    ]
+    assert losses(demo(tiny, bert_classifier=classifier, fine_tuning=loop)[1]) == losses(demo(tiny)[1])
+
+
+def test_a_folder_without_a_model_is_explained(tmp_path):
+    with pytest.raises(UsageError, match="doesn't hold a model"):
+        demo(str(tmp_path))
+
+
+def test_the_parts_are_balanced_and_share_no_three_words_in_a_row():
+    topics, *parts = fine_tune.sentences()
+    phrases = []
+    for part in parts:
+        labels = [label for _, label in part]
+        assert len({labels.count(label) for label in range(len(topics))}) == 1
+        phrases.append({run for text, _ in part for run in zip(*(words(text)[start:] for start in range(3)))})
+    assert not phrases[0] & phrases[1]
+
+
+@pytest.mark.pretrained
+def test_bert_learns_the_topics():
+    reached, output = demo(text="The onions should be soft before you add the stock.")
+    print(output)
+    before, *_, after = map(int, re.findall(r"accuracy +(\d+)%", output))
+    assert reached
+    assert before < 50 and after >= 85
+    assert re.search(r"add the stock\.\nfood", output)
