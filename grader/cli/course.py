@@ -1,6 +1,7 @@
 """The commands that keep a course sound."""
 
 from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +11,7 @@ from typer import Argument, Option
 from grader import catalog
 from grader.cli import options
 from grader.cli.options import TIMEOUT, Course, Device, Devices, Ids, Jobs, Seed, Timeout, Tracks
+from grader.errors import UsageError
 
 app = typer.Typer()
 
@@ -59,6 +61,41 @@ def validate(
     counts = f"{len(chosen)} exercises, {named} known mistakes, {len(proofs)} proofs, from seed {settings.seed}"
     screen.say(f"{counts}: {f'{len(problems)} problems' if problems else 'all hold'}.", "bold")
     raise typer.Exit(3 if broken else int(bool(problems)))
+
+
+@app.command()
+def audit(
+    exercise: Ids = None,
+    track: Tracks = None,
+    seed: Seed = None,
+    timeout: Timeout = 5.0,
+    jobs: Jobs = None,
+    course: Course = None,
+) -> None:
+    """Grade mutants of the solutions, to find holes in the checks."""
+    if not find_spec("cosmic_ray"):
+        raise UsageError("The audit needs cosmic-ray. In the repository, run: pip install '.[audit]'")
+    from grader.course import stubs, validate
+    from grader.course.audit import Audit
+    from grader.engine import pool
+    from grader.report.terminal import Screen
+
+    audits = {e.id: Audit(e) for e in catalog.select(exercise or [], track or []) or stubs.owned()}
+    settings, screen = options.grading(seed, Devices.cpu, timeout), Screen()
+    proofs = [proof for each in audits.values() for proof in each.proofs(settings.seed)]
+    with screen.progress("Grading mutants", len(proofs)) as advance:
+        for proof, result in validate.run(proofs, settings, jobs or pool.cores()):
+            audits[proof.exercise.id].add(proof, result)
+            advance()
+    counts = {id: (len(each.results), len(each.having("passed"))) for id, each in audits.items()}
+    counts["all"] = (len(proofs), sum(alive for _, alive in counts.values()))
+    screen.table([(id, ""), (f"{n - alive} of {n} killed", "")] for id, (n, alive) in counts.items())
+    problems = [f"{id} {problem}" for id, each in audits.items() for problem in each.problems()]
+    for problem in problems:
+        screen.console.print(screen.text(problem, "red"), soft_wrap=True)
+    advice = "Add a check that kills a survivor, or give its reason in solutions/survivors/<id>.toml."
+    screen.say(f"Seed {settings.seed}. {advice if problems else 'Every survivor has its reason.'}", "bold")
+    raise typer.Exit(int(bool(problems)))
 
 
 @app.command("cuda-cases")

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.utils.data import DataLoader
-from transformers import AutoTokenizer
+from transformers import AutoTokenizer, BertConfig
 
 from grader import catalog
 from grader.demos.stage import Stage
@@ -78,6 +78,7 @@ def run(stage: Stage) -> bool:
     topics, training, held_out = sentences()
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     torch.manual_seed(0)
+    stage.load(BertConfig, MODEL)  # refuses another kind of model
     tokenizer = stage.load(AutoTokenizer, MODEL)
     construct = partial(stage.answers["bert_classifier"].BertClassifier, len(topics))
     model = Classifier(stage.load(SimpleNamespace(from_pretrained=construct), MODEL)).to(device)
