@@ -1,0 +1,43 @@
+from typing import Any
+
+import torch
+
+from grader.authoring import Call, Case, Lab, Tolerance
+
+
+def _inputs(lab: Lab, c: Case) -> dict[str, Any]:
+    t = torch.tensor(c.t or lab.random.sample(range(1, 50), c.B))
+    if not c.integer:
+        t = t + (0.2 + 0.6 * lab.rand(len(t))) * c.fractional
+    return {"t": t, "dim": c.dim} | ({"max_period": c.max_period} if c.max_period else {})
+
+
+call = Call(
+    "timestep_embedding",
+    {"B": 5, "dim": 12, "max_period": None, "t": None, "fractional": True, "integer": False},
+    _inputs,
+    {"embedding": "batch feature"},
+    differentiable=["t"],
+    tolerance=Tolerance.ANGLES,
+)
+WHOLE = {"fractional": False}
+INTEGER = {"integer": True}
+ENDS = {"t": [1000, 0, 999, 0, 500]}
+
+CHECKS = [
+    call.shape(WHOLE, weight=1.5),
+    call.values("whole", "Matches the formula at whole timesteps", WHOLE, WHOLE | {"B": 7, "dim": 14}, weight=5),
+    call.values("fractional", "Matches the formula between the steps", {}, {"t": [0, 0, 0]}, weight=3),
+    call.values("integer", "Works with int64 timesteps", INTEGER, weight=1.5),
+    call.values("max-period", "Follows max_period", WHOLE | {"max_period": 100}, WHOLE | {"max_period": 2500.5}),
+    call.values(
+        "ends", "Works from 0 to 1000", WHOLE | ENDS, WHOLE | ENDS | {"dim": 128}, tolerance=Tolerance.LARGE_ANGLES
+    ),
+    call.gradients(),
+    call.dtype({}, INTEGER),
+    call.size_one({"B": 1}, {"dim": 2}),
+    call.second_call({"B": 8, "dim": 20}, weight=0.5),
+    call.repeatable(weight=0.25),
+    call.unmodified({}, INTEGER, weight=0.25),
+    call.device({}, INTEGER, weight=2),
+]
