@@ -1,0 +1,174 @@
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import torch
+import transformers.models.gpt2.modeling_gpt2  # noqa: F401  (preloaded, because the ban watches it)
+from torch import Tensor, nn
+
+from grader.authoring import Broken, Call, Case, Check, Lab, Named, check
+from grader.results import Kind
+
+# The two GELUs differ by up to 5e-4. One check tells them apart, and the others are loose enough not to.
+ACTIVATION, LOOSE = 2e-5, 3e-3
+NEAR_TIE = 1e-3  # as a share of the range of the logits
+BIASED = ("ffn.0", "ffn.2", "norm1", "norm2")
+BLOCK_LAYERS = (*BIASED, *(f"self_attn.W_{name}" for name in "qkvo"))
+SHAPE = "the shape of the result"
+GREEDY = "each new token has the highest logit, given the text before it"
+
+
+def _layers(num_layers: int) -> list[str]:
+    blocks = [f"blocks.{number}.{name}" for number in range(num_layers) for name in BLOCK_LAYERS]
+    return ["token_embedding", "position_embedding", *blocks, "final_norm"]
+
+
+def _tokens(lab: Lab, c: Case) -> dict[str, Any]:
+    ids = lab.randint(0, c.vocab, c.B, c.S)
+    ids[0, 0] = 0  # an ordinary token here, and padding in many other models
+    return {"input_ids": ids}
+
+
+block = Call(
+    "GPTBlock",
+    {"B": 2, "S": 5, "H": 3, "d_k": 6},
+    lambda lab, c: {"x": lab.randn(c.B, c.S, c.H * c.d_k), "mask": torch.ones(c.S, c.S, dtype=torch.bool).tril()},
+    {"output": "batch token d_model"},
+    construct=lambda lab, c: (c.H * c.d_k, c.H),
+    weights=BLOCK_LAYERS,
+    differentiable=["x"],
+    tolerance=LOOSE,
+    prefix="block",
+)
+ffn = replace(block, method="ffn", inputs=lambda lab, c: {"x": lab.randn(c.B, c.S, c.H * c.d_k)}, tolerance=ACTIVATION)
+model = Call(
+    "GPT",
+    {"B": 4, "S": 5, "H": 3, "d_k": 6, "vocab": 23, "max_len": 11, "layers": 2},
+    _tokens,
+    {"logits": "batch position token"},
+    construct=lambda lab, c: (c.vocab, c.max_len, c.H * c.d_k, c.H, c.layers),
+    weights=_layers(2),
+    tolerance=LOOSE,
+)
+generation = replace(
+    model,
+    case={**model.case, "B": 16, "S": 3, "new": 4},
+    inputs=lambda lab, c: _tokens(lab, c) | {"max_new_tokens": c.new},
+    outputs={"text": "batch position"},
+    method="generate",
+)
+
+
+@check("behavior", weight=0.75, tolerance=LOOSE)
+def layers(answer: Any, lab: Lab) -> Iterator[tuple[str, Named]]:
+    """Has the biases and the LayerNorms that the stub describes."""
+    module = replace(model, weights=()).build(answer, lab)
+    if isinstance(lab.attribute(module, "blocks"), list | tuple):
+        lab.clues["plain_list"] = True
+        raise Broken("`blocks` should be an nn.ModuleList.")
+    lab.fill(module, *model.weights)
+    for path in [*(f"blocks.0.{name}" for name in BIASED), "final_norm"]:
+        layer = lab.attribute(module, path)
+        yield f"`{path}` has a bias", Named(getattr(layer, "bias", None) is not None, call=lab.call)
+        if "norm" in path:
+            small = 0.003 * lab.randn(2, 3, len(layer.weight))
+            yield f"`{path}` of small numbers, where eps matters", Named(layer(small), call=lab.call)
+
+
+@check(weight=5, tolerance=LOOSE)
+def logits(answer: Any, lab: Lab) -> dict[str, Named]:
+    """Matches GPT2LMHeadModel."""
+    module = model.build(answer, lab)
+    table = module.token_embedding.weight
+    lab.clues["own_head"] = any(p is not table and p.shape == table.shape for p in module.parameters())
+    lab.clues["head_bias"] = any(p.shape == table.shape[:1] and bool(p.any()) for p in module.parameters())
+    return model.invoke(module, lab, model.arguments(lab))
+
+
+@check(tolerance=LOOSE)
+def depth(answer: Any, lab: Lab) -> Iterator[tuple[str, Named]]:
+    """Works with one block and with three."""
+    for count in (1, 3):
+        seen = replace(model, weights=_layers(count)).observe(answer, lab, layers=count, H=2, d_k=5)
+        yield from ((f"{name} with num_layers = {count}", value) for name, value in seen.items())
+
+
+def _best(scores: Tensor, tokens: Tensor) -> bool:
+    """Whether each token has the highest score. Either side of a near tie counts, unless all the scores are equal."""
+    lowest, highest = scores.aminmax(dim=-1)
+    chosen = scores.gather(-1, tokens.unsqueeze(-1)).squeeze(-1)
+    return bool((highest - chosen < NEAR_TIE * (highest - lowest)).all())
+
+
+def _generated(module: nn.Module, lab: Lab, changes: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
+    """The tokens are held against the model's own logits, which other checks compare with GPT-2's."""
+    case, arguments = Case(**{**generation.case, **changes}), generation.arguments(lab, **changes)
+    prompt = arguments["input_ids"].clone()
+    text = generation.invoke(module, lab, arguments, **changes)["text"].value
+    if not isinstance(text, Tensor) or text.dtype != torch.int64:
+        raise Broken("`generate` should return a tensor of int64 token ids.")
+    yield SHAPE, list(text.shape)
+    if text.shape != (case.B, case.S + case.new):
+        lab.clues["surplus"] = text.size(1) - case.S - case.new if text.dim() == 2 else None
+        return
+    yield "the result is on the device of the prompt", text.device == prompt.device
+    yield "`input_ids` is unchanged after the call", torch.equal(arguments["input_ids"], prompt)
+    text = text.to(prompt.device)
+    yield "the result begins with the prompt", torch.equal(text[:, : case.S], prompt)
+    if not case.new:
+        return
+    steps = [module(text[:, :end][:, -case.max_len :].clone()) for end in range(case.S, text.size(1))]
+    if any(not isinstance(step, Tensor) or step.dim() != 3 for step in steps):
+        raise Broken("`generate` can be checked once `forward` returns logits of shape (B, S, vocab_size).")
+    scores, new = torch.stack([step[:, -1] for step in steps], dim=1), text[:, case.S :]
+    greedy = _best(scores, new)
+    yield GREEDY, greedy
+    if not greedy:
+        again = generation.invoke(module, lab, arguments | {"input_ids": prompt}, **changes)["text"].value
+        lab.clues["random"] = not torch.equal(again.to(text.device), text)
+        lab.clues["first_position"] = _best(torch.stack([step[:, 0] for step in steps], dim=1), new)
+        lab.clues["prompt_only"] = _best(scores[:, :1].expand_as(scores), new)
+
+
+def _generates(id: str, title: str, *cases: Mapping[str, Any], kind: Kind = "behavior", weight: float = 1) -> Check:
+    def probe(answer: Any, lab: Lab) -> Iterator[tuple[str, Named]]:
+        module = generation.build(answer, lab, **cases[0])
+        for number, changes in enumerate(cases):
+            for name, value in _generated(module, lab, changes):
+                yield f"{name} #{number + 1}" if number else name, Named(value, call=lab.call)
+
+    return Check(id, title, probe, kind, weight)
+
+
+SHORT = {"max_len": 4, "B": 24}
+
+CHECKS = [
+    block.shape(weight=0.5),
+    ffn.values("ffn", "A block's `ffn` matches GPT-2's", weight=1),
+    block.values("block", "A block matches GPT-2's", weight=3),
+    layers,
+    model.shape(),
+    logits,
+    depth,
+    model.values("max-len", "Works when S equals max_len", {"S": 11}, {"S": 70, "max_len": 70, "B": 1}),
+    _generates("generate", "`generate` appends the likeliest tokens", {}, weight=3),
+    _generates(
+        "generate-few",
+        "`generate` works with one sample, and 1 or 0 new tokens",
+        {"B": 1, "S": 1, "new": 2},
+        {"new": 1},
+        {"new": 0},
+        weight=0.5,
+    ),
+    _generates("generate-long", "`generate` goes on past max_len", SHORT, SHORT | {"S": 6, "new": 1}, weight=1.5),
+    block.gradients(weight=0.5),
+    model.gradients(weight=2),
+    model.dtype(),
+    model.size_one({"B": 1}, {"S": 1, "max_len": 1}, {"H": 1}),
+    model.second_call({"B": 6, "S": 9}, weight=0.5),
+    model.repeatable(weight=0.25),
+    block.unmodified(weight=0.25),
+    model.unmodified(weight=0.25),
+    model.device(weight=1.5),
+    _generates("generate-device", "`generate` works on a GPU", {"B": 2, "new": 2}, kind="device", weight=0.75),
+]

@@ -1,0 +1,141 @@
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from grader.authoring import Evidence, Mistake, fails, subject
+from grader.authoring.mistakes import Rule
+from grader.catalog.gpt import oracle
+from grader.catalog.gpt.checks import GREEDY, generation
+
+Branch = Callable[[Tensor], Tensor]
+
+
+def _pre_norm(x: Tensor, norm: Branch, branch: Branch) -> Tensor:
+    return x + branch(norm(x))
+
+
+def _post_norm(x: Tensor, norm: Branch, branch: Branch) -> Tensor:
+    return norm(x + branch(x))
+
+
+def _from_normed(x: Tensor, norm: Branch, branch: Branch) -> Tensor:
+    return norm(x) + branch(norm(x))
+
+
+def _no_residual(x: Tensor, norm: Branch, branch: Branch) -> Tensor:
+    return branch(norm(x))
+
+
+def _faulty(
+    activation: nn.Module | None = None,
+    first: Any = _pre_norm,
+    second: Any = _pre_norm,
+    second_norm: str = "norm2",
+    raw_keys: bool = False,
+    block_mask: Callable[[Tensor], Tensor | None] = lambda mask: mask,
+    model_mask: Branch = torch.tril,
+    embed: Callable[[Tensor, Tensor], Tensor] = torch.add,
+    final_norm: bool = True,
+    shared: bool = False,
+    finish: Branch = lambda logits: logits,
+) -> Any:
+    class GPTBlock(oracle.GPTBlock):
+        def __init__(self, d_model: int, num_heads: int) -> None:
+            super().__init__(d_model, num_heads)
+            self.ffn[1] = activation or self.ffn[1]
+
+        def forward(self, x: Tensor, mask: Tensor) -> Tensor:
+            def attend(query: Tensor) -> Tensor:
+                memory = x if raw_keys else query
+                return self.self_attn(query, memory, memory, block_mask(mask))
+
+            return second(first(x, self.norm1, attend), getattr(self, second_norm), self.ffn)
+
+    class GPT(oracle.GPT):
+        block = GPTBlock
+
+        def __init__(self, *sizes: int) -> None:
+            super().__init__(*sizes)
+            if shared:
+                self.blocks = nn.ModuleList([self.blocks[0]] * len(self.blocks))
+
+        def forward(self, input_ids: Tensor) -> Tensor:
+            length = input_ids.size(1)
+            x = embed(self.token_embedding(input_ids), self.position_embedding.weight[:length])
+            for block in self.blocks:
+                x = block(x, model_mask(torch.ones(length, length)))
+            return finish((self.final_norm(x) if final_norm else x) @ self.token_embedding.weight.T)
+
+    return subject(oracle, GPTBlock=GPTBlock, GPT=GPT)
+
+
+def _wrong_logits(clue: str) -> Rule:
+    return lambda evidence: fails("logits")(evidence) if evidence.clue("logits", clue) else None
+
+
+def _plain_list(evidence: Evidence) -> str | None:
+    return fails("layers")(evidence) if evidence.clue("layers", "plain_list") else None
+
+
+def _miscounts(*surplus: int) -> Rule:
+    return lambda evidence: "generate" if evidence.clue("generate", "surplus") in surplus else None
+
+
+def _picks(clue: str) -> Rule:
+    """`generate` isn't greedy, and the probe saw what it does instead."""
+    return lambda evidence: (
+        "generate" if evidence.got("generate", GREEDY) is False and evidence.clue("generate", clue) else None
+    )
+
+
+def _not_cropped(evidence: Evidence) -> str | None:
+    crashed = evidence.verdicts["generate-long"].error
+    return fails("generate-long", although=["generate", "max-len"])(evidence) if crashed else None
+
+
+def _badly_cropped(evidence: Evidence) -> str | None:
+    return fails("generate-long", although=["generate", "max-len"])(evidence)
+
+
+MISTAKES = [
+    Mistake("exact-gelu", _faulty(nn.GELU())),
+    Mistake("relu-for-gelu", _faulty(nn.ReLU())),
+    Mistake("post-norm", _faulty(first=_post_norm, second=_post_norm)),
+    *(
+        Mistake(id, _faulty(first=way, second=way), _faulty(first=way), _faulty(second=way))
+        for id, way in (("residual-from-normed", _from_normed), ("missing-residual", _no_residual))
+    ),
+    Mistake("norm-reused", _faulty(second_norm="norm1")),
+    Mistake("keys-not-normed", _faulty(raw_keys=True)),
+    Mistake("not-causal", _faulty(block_mask=lambda mask: None), _faulty(model_mask=lambda ones: ones)),
+    Mistake("mask-transposed", _faulty(model_mask=torch.triu)),
+    Mistake("missing-positions", _faulty(embed=lambda tokens, positions: tokens)),
+    Mistake("embedding-scaled", _faulty(embed=lambda tokens, positions: tokens * tokens.size(-1) ** 0.5 + positions)),
+    Mistake("missing-final-norm", _faulty(final_norm=False)),
+    Mistake("blocks-shared", _faulty(shared=True)),
+    Mistake("softmax-on-logits", _faulty(finish=lambda x: x.softmax(-1)), _faulty(finish=lambda x: x.log_softmax(-1))),
+    Mistake("head-not-tied", when=_wrong_logits("own_head")),
+    Mistake("head-has-bias", when=_wrong_logits("head_bias")),
+    Mistake("blocks-in-plain-list", when=_plain_list),
+    Mistake("prompt-dropped", when=_miscounts(-generation.case["S"])),
+    Mistake("token-count-off-by-one", when=_miscounts(-1, 1)),
+    Mistake("samples-tokens", when=_picks("random")),
+    Mistake("reads-first-position", when=_picks("first_position")),
+    Mistake("tokens-not-fed-back", when=_picks("prompt_only")),
+    Mistake("context-not-cropped", when=_not_cropped),
+    Mistake("context-badly-cropped", when=_badly_cropped),
+    *map(
+        Mistake,
+        [
+            "cpu-tensor",
+            "detached",
+            "dropout-in-eval",
+            "forbidden-builtin",
+            "layer-created-in-forward",
+            "modifies-input",
+            "stale-cache",
+        ],
+    ),
+]
