@@ -15,6 +15,7 @@ NEAR_TIE = 1e-3  # as a share of the range of the logits
 BIASED = ("ffn.0", "ffn.2", "norm1", "norm2")
 BLOCK_LAYERS = (*BIASED, *(f"self_attn.W_{name}" for name in "qkvo"))
 SHAPE = "the shape of the result"
+WIDTH = "the width inside `ffn`"
 GREEDY = "each new token has the highest logit, given the text before it"
 
 
@@ -40,7 +41,7 @@ block = Call(
     tolerance=LOOSE,
     prefix="block",
 )
-ffn = replace(block, method="ffn", inputs=lambda lab, c: {"x": lab.randn(c.B, c.S, c.H * c.d_k)}, tolerance=ACTIVATION)
+feed_forward = replace(block, method="ffn", inputs=lambda lab, c: {"x": lab.randn(c.B, c.S, c.H * c.d_k)})
 model = Call(
     "GPT",
     {"B": 4, "S": 5, "H": 3, "d_k": 6, "vocab": 23, "max_len": 11, "layers": 2},
@@ -52,11 +53,19 @@ model = Call(
 )
 generation = replace(
     model,
-    case={**model.case, "B": 16, "S": 3, "new": 4},
+    case={**model.case, "vocab": 200, "B": 48, "S": 3, "new": 3},
     inputs=lambda lab, c: _tokens(lab, c) | {"max_new_tokens": c.new},
     outputs={"text": "batch position"},
     method="generate",
 )
+
+
+@check(tolerance=ACTIVATION)
+def ffn(answer: Any, lab: Lab) -> dict[str, Named]:
+    """A block's `ffn` matches GPT-2's."""
+    module = feed_forward.build(answer, lab)
+    width = Named(len(lab.attribute(module, "ffn.0.weight")), call=lab.call)
+    return {WIDTH: width} | feed_forward.invoke(module, lab, feed_forward.arguments(lab))
 
 
 @check("behavior", weight=0.75, tolerance=LOOSE)
@@ -100,6 +109,15 @@ def _best(scores: Tensor, tokens: Tensor) -> bool:
     return bool((highest - chosen < NEAR_TIE * (highest - lowest)).all())
 
 
+def _writer(answer: Any, lab: Lab, changes: Mapping[str, Any]) -> nn.Module:
+    """A random model tends to repeat one token, which would hide most faults of a loop. This one's text varies."""
+    module = generation.build(answer, lab, **changes)
+    module.token_embedding.weight.mul_(8)  # the last token and its position stand out from what the blocks add
+    module.position_embedding.weight.mul_(8)
+    module.final_norm.weight[::2].neg_()  # so that the tied head doesn't favour the token that it was given
+    return module
+
+
 def _generated(module: nn.Module, lab: Lab, changes: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
     """The tokens are held against the model's own logits, which other checks compare with GPT-2's."""
     case, arguments = Case(**{**generation.case, **changes}), generation.arguments(lab, **changes)
@@ -132,7 +150,7 @@ def _generated(module: nn.Module, lab: Lab, changes: Mapping[str, Any]) -> Itera
 
 def _generates(id: str, title: str, *cases: Mapping[str, Any], kind: Kind = "behavior", weight: float = 1) -> Check:
     def probe(answer: Any, lab: Lab) -> Iterator[tuple[str, Named]]:
-        module = generation.build(answer, lab, **cases[0])
+        module = _writer(answer, lab, cases[0])
         for number, changes in enumerate(cases):
             for name, value in _generated(module, lab, changes):
                 yield f"{name} #{number + 1}" if number else name, Named(value, call=lab.call)
@@ -140,11 +158,11 @@ def _generates(id: str, title: str, *cases: Mapping[str, Any], kind: Kind = "beh
     return Check(id, title, probe, kind, weight)
 
 
-SHORT = {"max_len": 4, "B": 24}
+SHORT = {"max_len": 4}
 
 CHECKS = [
     block.shape(weight=0.5),
-    ffn.values("ffn", "A block's `ffn` matches GPT-2's", weight=1),
+    ffn,
     block.values("block", "A block matches GPT-2's", weight=3),
     layers,
     model.shape(),
@@ -160,7 +178,9 @@ CHECKS = [
         {"new": 0},
         weight=0.5,
     ),
-    _generates("generate-long", "`generate` goes on past max_len", SHORT, SHORT | {"S": 6, "new": 1}, weight=1.5),
+    _generates(
+        "generate-long", "`generate` goes on past max_len", SHORT, SHORT | {"B": 128, "S": 6, "new": 1}, weight=1.5
+    ),
     block.gradients(weight=0.5),
     model.gradients(weight=2),
     model.dtype(),

@@ -6,8 +6,10 @@ from torch import Tensor, nn
 
 from grader.authoring import Evidence, Mistake, fails, subject
 from grader.authoring.mistakes import Rule
+from grader.catalog.attention.mistakes import Faulty
 from grader.catalog.gpt import oracle
-from grader.catalog.gpt.checks import GREEDY, generation
+from grader.catalog.gpt.checks import GREEDY, WIDTH, generation
+from grader.catalog.head_reshape.oracle import merge_heads, split_heads
 
 Branch = Callable[[Tensor], Tensor]
 
@@ -28,12 +30,20 @@ def _no_residual(x: Tensor, norm: Branch, branch: Branch) -> Tensor:
     return branch(norm(x))
 
 
+def _evenly_where_blocked(attention: Any, query: Tensor, key: Tensor, value: Tensor, mask: Tensor) -> Tensor:
+    """Attention as most answers write it: unlike the built-in, it shares out a row whose keys are all blocked."""
+    projected = attention.W_q(query), attention.W_k(key), attention.W_v(value)
+    Q, K, V = (split_heads(x, attention.num_heads) for x in projected)
+    return attention.W_o(merge_heads(Faulty(fill=-1e9)(Q, K, V, mask)[0]))
+
+
 def _faulty(
     activation: nn.Module | None = None,
     first: Any = _pre_norm,
     second: Any = _pre_norm,
     second_norm: str = "norm2",
     raw_keys: bool = False,
+    attention: Any = nn.Module.__call__,
     block_mask: Callable[[Tensor], Tensor | None] = lambda mask: mask,
     model_mask: Branch = torch.tril,
     embed: Callable[[Tensor, Tensor], Tensor] = torch.add,
@@ -49,7 +59,7 @@ def _faulty(
         def forward(self, x: Tensor, mask: Tensor) -> Tensor:
             def attend(query: Tensor) -> Tensor:
                 memory = x if raw_keys else query
-                return self.self_attn(query, memory, memory, block_mask(mask))
+                return attention(self.self_attn, query, memory, memory, block_mask(mask))
 
             return second(first(x, self.norm1, attend), getattr(self, second_norm), self.ffn)
 
@@ -111,11 +121,19 @@ MISTAKES = [
     Mistake("keys-not-normed", _faulty(raw_keys=True)),
     Mistake("not-causal", _faulty(block_mask=lambda mask: None), _faulty(model_mask=lambda ones: ones)),
     Mistake("mask-transposed", _faulty(model_mask=torch.triu)),
+    Mistake(
+        "mask-inverted",
+        *(
+            _faulty(model_mask=lambda ones: ones.triu(1), attention=way)
+            for way in (nn.Module.__call__, _evenly_where_blocked)
+        ),
+    ),
     Mistake("missing-positions", _faulty(embed=lambda tokens, positions: tokens)),
     Mistake("embedding-scaled", _faulty(embed=lambda tokens, positions: tokens * tokens.size(-1) ** 0.5 + positions)),
     Mistake("missing-final-norm", _faulty(final_norm=False)),
     Mistake("blocks-shared", _faulty(shared=True)),
     Mistake("softmax-on-logits", _faulty(finish=lambda x: x.softmax(-1)), _faulty(finish=lambda x: x.log_softmax(-1))),
+    Mistake("ffn-wrong-width", when=lambda evidence: "ffn" if evidence.verdicts["ffn"].observation == WIDTH else None),
     Mistake("head-not-tied", when=_wrong_logits("own_head")),
     Mistake("head-has-bias", when=_wrong_logits("head_bias")),
     Mistake("blocks-in-plain-list", when=_plain_list),
