@@ -1,7 +1,7 @@
 """Declare how to call an answer once, and derive the usual checks from that."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from types import SimpleNamespace
 from typing import Any
 
@@ -107,7 +107,8 @@ class Call:
                 return self.build(answer if self.costly else lab.reload(), lab, **small)
 
             def run(subject: Any, changes: Changes, label: str) -> Seen:
-                seen = self.invoke(subject, lab, self.arguments(lab, **changes), **changes)
+                drawn = replace(lab, seed=f"{lab.seed} {changes is large}")  # the same inputs for the same sizes
+                seen = self.invoke(subject, lab, self.arguments(drawn, **changes), **changes)
                 return ((f"{name} {label}", value) for name, value in seen.items())
 
             yield from run(fresh(), large, "with larger sizes")  # the control: these sizes alone are fine
@@ -115,6 +116,8 @@ class Call:
             yield from run(subject, small, "on the first call")
             yield from run(subject, large, LATER)
             yield from run(subject, small, f"{LATER}, with the first sizes")
+            other_values = self.invoke(subject, lab, self.arguments(lab, **small), **small)
+            yield from ((f"{name} with other values", value) for name, value in other_values.items())
 
         return self._derive("second-call", "Works on a later call with other sizes", probe, terms)
 

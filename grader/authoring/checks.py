@@ -21,7 +21,7 @@ class Tolerance:
     GRADIENTS = 3e-4
     ANGLES = 5e-4  # sines of float32 angles up to about 100
     LARGE_SCORES = 5e-3  # float32 resolves a score of 1e3 to about 1e-4
-    LARGE_ANGLES = 2e-2  # sines of float32 angles up to about 5,000
+    LARGE_ANGLES = 1e-2  # sines of float32 angles up to about 5,000
     HALF = 5e-2
 
 

@@ -16,7 +16,7 @@ call = Call(
     differentiable=["x"],
     tolerance=Tolerance.ANGLES,
 )
-FAR = {"B": 2, "d_model": 6, "size": 0}
+FAR = {"B": 2, "d_model": 4, "size": 0}
 
 
 @check("behavior")
@@ -35,7 +35,7 @@ CHECKS = [
     call.values(
         "long",
         "Works at far positions, and with the default max_len",
-        FAR | {"S": 5000, "max_len": None},
+        FAR | {"S": 5000, "max_len": None, "d_model": 10},
         FAR | {"S": 5200, "max_len": 5300},
         tolerance=Tolerance.LARGE_ANGLES,
     ),
