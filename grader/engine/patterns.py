@@ -27,7 +27,8 @@ def _basics_pass(evidence: Evidence) -> bool:
 
 def _stale_cache(evidence: Evidence) -> str | None:
     def only_later(verdict: Verdict) -> bool:
-        return all(name in verdict.right for name in verdict.expected.values if LATER not in name)
+        wrong = [name for name in verdict.expected.values if name not in verdict.right]
+        return bool(wrong) and LATER in wrong[0]
 
     return _first([verdict for verdict in _open(evidence, "second-call") if only_later(verdict)])
 
