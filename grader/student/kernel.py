@@ -36,7 +36,7 @@ from grader.submissions.submission import Submission, defines, is_started
 
 Namespace = dict[str, Any]
 LIVE = "_grader_live_names"
-UNSEEN_CODE = re.compile(r"^\s*%(run|store|autoreload)\b|\b(exec|reload|globals)\(", re.MULTILINE)
+UNSEEN_CODE = re.compile(r"^\s*%(run|store|autoreload)\b|\b(exec\(|reload\(|globals\(\)(\[|\.update))", re.MULTILINE)
 _brought: dict[int, object] = {}
 
 
