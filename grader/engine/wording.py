@@ -97,13 +97,16 @@ def _tensor_difference(problem: str, name: str, have: Array, want: Array) -> str
     if problem == "shape":
         text = f"{name} should have shape ({_labelled(want.shape, axes)}), but has {tuple(have.shape)}."
         if len(have.shape) != len(want.shape):
-            return f"{text} That is {len(have.shape)} axes, not {len(want.shape)}."
+            return (
+                f"{text} That is {len(have.shape)} {'axis' if len(have.shape) == 1 else 'axes'}, not {len(want.shape)}."
+            )
         wrong = [axis for axis, a, b in zip(axes, have.shape, want.shape) if a != b]
         return f"{text} Wrong: {', '.join(wrong)}." if wrong else text
     if problem == "device":
         return f"{name} should be on the input's device, cuda, but is on {have.device[:20]}."
     if problem == "dtype":
-        return f"{name} should be {want.dtype}, like the input, but is {have.dtype[:20]}."
+        why = ", like the input" if "float" in want.dtype else ""  # a mask is bool whatever it is made from
+        return f"{name} should be {want.dtype}{why}, but is {have.dtype[:20]}."
     got, expected = have.numpy(), want.numpy()
     at = _worst(got, expected)
     where = f" at [{_labelled(at, axes)}]" if at else ""
