@@ -26,7 +26,7 @@ The maximum is over every `start` for which `word[start:end]` is a piece.
 - A character that isn't in `scores` is unknown. No longer piece contains it. It gives
   the token `"<unk>"`, and the rest of the word is still split as well as it can be.
 - Unknown characters that stand next to each other share a single `"<unk>"`.
-- Long words work: don't try every split.
+- Long words work: don't try every split. A total can be below -1000.
 
 **Rules for `unigram_tokenize`**
 

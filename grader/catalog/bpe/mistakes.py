@@ -68,6 +68,19 @@ def _replacing(word: str, ranks: Ranks) -> list[str]:
     return spaced.split(" ")
 
 
+def _replacing_the_best(word: str, ranks: Ranks) -> list[str]:
+    """Chooses each pair rightly, and then replaces it in the spaced-out word."""
+    tokens = list(word)
+    while found := [pair for pair in zip(tokens, tokens[1:]) if pair in ranks]:
+        best = min(found, key=ranks.__getitem__)
+        tokens = " ".join(tokens).replace(" ".join(best), "".join(best)).split(" ")
+    return tokens
+
+
+def _never_whole(word: str, ranks: Ranks) -> list[str]:
+    return oracle.bpe_merge(word, {pair: rank for pair, rank in ranks.items() if "".join(pair) != word})
+
+
 def _by_spelling(word: str, ranks: Ranks) -> list[str]:
     joined = {"".join(pair): rank for pair, rank in ranks.items()}
     cuts = {(token[:i], token[i:]): rank for token, rank in joined.items() for i in range(1, len(token))}
@@ -81,7 +94,7 @@ def _nested(text: str, ranks: Ranks) -> list[list[str]]:
 MISTAKES = [
     Mistake("merges-left-to-right", _preferring(lambda rank, i: -i), _with(_sweep)),
     Mistake("highest-rank-first", _preferring(lambda rank, i: rank)),
-    Mistake("stops-merging-early", _with(_one_round), _with(_characters_only)),
+    Mistake("stops-merging-early", _with(_one_round), _with(_characters_only), _with(_never_whole)),
     Mistake("merge-used-once", _preferring(lambda rank, i: -rank, reuse=False)),
     Mistake("rightmost-pair-first", _preferring(lambda rank, i: i - 1000 * rank)),
     Mistake(
@@ -89,7 +102,7 @@ MISTAKES = [
         _with(lambda word, ranks: oracle.bpe_merge(word, dict([*ranks.items()][1:]))),
         when=fails("rank-zero", although=["one-merge"]),
     ),
-    Mistake("pair-matched-as-text", _with(_replacing), _with(_by_spelling)),
+    Mistake("pair-matched-as-text", _with(_replacing), _with(_replacing_the_best), _with(_by_spelling)),
     Mistake("merges-across-words", _with(words=lambda text: _words(text, cut=False))),
     Mistake("spaces-dropped", _with(words=lambda text: [w for word in text.split() for w in _words(word, cut=False)])),
     Mistake(

@@ -85,12 +85,16 @@ def _on_both_devices(call: Call, id: str, *cases: Changes, weight: float) -> Che
                 subject.to(device)
             if call.construct and place == "GPU":
                 yield MOVED, Named(not _left_behind(subject, device), call=built)
-            seen = call.invoke(subject, lab, call.arguments(lab, **sizes))
+            arguments = call.arguments(lab, **sizes)
+            before = {name: value.clone() for name, value in arguments.items() if place == "CPU"}
+            seen = call.invoke(subject, lab, arguments)
             output = seen["output"]
             if isinstance(output.value, Tensor):
                 yield f"{FOLLOWS}, the {place}", Named(output.value.device.type == device, call=lab.call)
                 output.value = output.value.to(gpu)  # a device check's tensors are compared there
             yield from ((f"{name} on the {place}", value) for name, value in seen.items())
+            for name, old in before.items():
+                yield f"`{name}` is unchanged after the call", Named(torch.equal(old, arguments[name]), call=lab.call)
 
     def probe(answer: Any, lab: Lab) -> Seen:
         gpu = lab.device

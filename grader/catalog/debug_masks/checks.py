@@ -1,8 +1,9 @@
+from dataclasses import replace
 from typing import Any
 
 import torch
 
-from grader.authoring import Call, Case, Lab
+from grader.authoring import Call, Case, Check, Lab
 from grader.catalog.debug_shapes.checks import part, whole
 
 VOCABULARY = 6
@@ -28,6 +29,12 @@ combined = Call(
     lambda lab, c: {"first": lab.mask(*c.first), "second": lab.mask(*c.second)},
     {"mask": "batch query key"},
 )
+window = Call(
+    "window_mask",
+    {"S": 7, "radius": 2},
+    lambda lab, c: {"length": c.S, "radius": c.radius, "device": torch.device(lab.device)},
+    {"mask": "query key"},
+)
 attention = Call(
     "local_attention",
     {"B": 3, "S": 9, "D": 6, "pad_id": 3, "radius": 2},
@@ -36,15 +43,35 @@ attention = Call(
     differentiable=["x"],
 )
 
+
+def _window_first(check: Check) -> Check:
+    """`window_mask` has no fault, so it earns nothing alone. It has to stay right for the whole to pass."""
+
+    def probe(answer: Any, lab: Lab) -> dict[str, Any]:
+        return {"the window": window.observe(answer, lab).get("mask")} | dict(check.probe(answer, lab))
+
+    return replace(check, probe=probe, compare="dtype") if check.id == "whole" else check
+
+
 CHECKS = [
-    part(padding, "padding", {"pad_id": 3}, {"B": 1, "S": 1}),
-    part(queries, "queries", {"B": 5, "S": 5}, {"B": 1}, {"S": 1}),
-    part(combined, "combined", {"first": (3, 7, 7), "second": (3, 1, 7)}, {"first": (1, 1), "second": (1, 1, 1)}),
-    *whole(
-        attention,
-        [{"B": 1, "S": 20}, {"S": 1}, {"D": 1}],
-        {"B": 4, "S": 12},
-        {"pad_id": 0, "radius": 1},
-        {"B": 9, "radius": 0},
+    part(padding, "padding", {"pad_id": 3}, {"B": 1, "S": 1}, compare="dtype"),
+    part(queries, "queries", {"B": 5, "S": 5}, {"B": 1}, {"S": 1}, compare="dtype"),
+    part(
+        combined,
+        "combined",
+        {"first": (3, 7, 7)},
+        {"first": (3, 7, 7), "second": (3, 1, 7)},
+        {"first": (1, 1), "second": (1, 1, 1)},
+        compare="dtype",
+    ),
+    *map(
+        _window_first,
+        whole(
+            attention,
+            [{"B": 1, "S": 20}, {"S": 1}, {"D": 1}],
+            {"B": 4, "S": 12},
+            {"pad_id": 0, "radius": 1},
+            {"B": 9, "radius": 0},
+        ),
     ),
 ]

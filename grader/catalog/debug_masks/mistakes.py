@@ -59,7 +59,9 @@ MISTAKES = [
     Mistake(
         "inverted-once-too-often",
         *map(_attention, [lambda w, k: ~(w & k), lambda w, k: ~w & k, lambda w, k: w & ~k]),
+        subject(_attention(lambda w, k: ~w & k), window_mask=lambda *given: ~oracle.window_mask(*given)),
         when=fails("whole", although=PARTS),
     ),
     *in_parts(*PARTS),
+    Mistake("cpu-tensor"),
 ]

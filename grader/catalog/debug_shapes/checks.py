@@ -17,10 +17,10 @@ def _with_values(values: Check, other: Check) -> Probe:
     return probe
 
 
-def part(call: Call, id: str, *cases: Changes) -> Check:
+def part(call: Call, id: str, *cases: Changes, **terms: Any) -> Check:
     """One function on its own, so that its fault earns points whatever the others do."""
-    values = call.values(id, f"`{call.name}` does what its docstring says", {}, *cases, weight=2.5)
-    return replace(values, probe=_with_values(values, call.unmodified()))
+    values = call.values(id, f"`{call.name}` does what its docstring says", {}, *cases, weight=2.5, **terms)
+    return replace(values, probe=_with_values(values, call.unmodified({}, *cases)))
 
 
 def whole(call: Call, ones: list[Changes], larger: Changes, *cases: Changes) -> list[Check]:

@@ -19,7 +19,7 @@ def in_parts(*parts: str) -> list[Mistake]:
     """What is left once an exercise's own mistakes are ruled out. Each failing part gets a finding to itself."""
 
     def modifies(evidence: Evidence) -> str | None:
-        return next((v.check.id for v in evidence.open if v.observation.endswith("unchanged after the call")), None)
+        return next((v.check.id for v in evidence.open if "unchanged after the call" in v.observation), None)
 
     return [
         Mistake("modifies-input", when=modifies),
@@ -62,5 +62,5 @@ MISTAKES = [
         _maps(lambda w, rows, columns: oracle.to_maps(w, rows, columns).mT),
     ),
     *in_parts("patches", "scores", "maps"),
-    Mistake("detached"),
+    *map(Mistake, ["detached", "dtype-not-kept", "cpu-tensor"]),
 ]

@@ -85,6 +85,8 @@ CHECKS = [
         ("stop", scored({"s": -1, "st": -3, "op": -3, "top": -8})),
         ("upon", scored({"upon": -5, "up": -3, "on": -3})),
         ("ants", scored({"a": -0.25, "nts": -8, "an": -2, "ts": -2})),
+        ("upon", scored({"upon": -6.25, "up": -3.75, "on": -3})),  # close totals, which whole numbers would confuse
+        ("upon", scored({"upon": -6.75, "up": -3.25, "on": -3.25})),
         weight=4,
     ),
     split.values(
@@ -107,6 +109,12 @@ CHECKS = [
         "long",
         "Splits a long word without trying every way",
         ("ha" * 20, Counted(scored({"ha": -11, "ah": -12}))),
+    ),
+    split.values(
+        "low-total",
+        "Splits a word whose total is below -1000",
+        ("q" * 56 + "catinto", Counted(scored({"q": -19, "cat": -3, "into": -9, "in": -3, "to": -3}))),
+        weight=0.5,
     ),
     tokenize.values(
         "text",

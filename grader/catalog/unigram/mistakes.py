@@ -60,7 +60,11 @@ MISTAKES = [
     Mistake("greedy-not-viterbi", _greedy(lambda piece, _: len(piece)), _greedy(lambda _, score: score)),
     Mistake("lowest-score-wins", _rescored(lambda score: -score)),
     Mistake("probabilities-added", _rescored(math.exp)),
-    Mistake("fewest-pieces", _rescored(lambda score: score / 1000 - 1)),
+    Mistake(
+        "fewest-pieces",
+        _rescored(lambda score: score / 1000 - 1),
+        _with(lambda word, scores: [word] if word in scores else oracle.unigram_split(word, scores)),
+    ),
     Mistake("pieces-reversed", _edited(lambda tokens: tokens[::-1])),
     Mistake(
         "whole-word-unk",
@@ -85,6 +89,7 @@ MISTAKES = [
         "nested-lists",
         subject(oracle, unigram_tokenize=lambda text, s: [oracle.unigram_split(word, s) for word in _marked(text)]),
     ),
-    Mistake("tries-every-split", when=raises(TOO_SLOW, "long")),
+    Mistake("tries-every-split", when=raises(TOO_SLOW, "long", "low-total")),
+    Mistake("low-total-lost", when=fails("low-total", although=["pieces", "best", "long", "random"])),
     *map(Mistake, ["stale-cache", "modifies-input", "forbidden-builtin"]),
 ]

@@ -66,8 +66,23 @@ CHECKS = [
         "A word of more than 100 characters is [UNK]",
         ("a" * 101, vocab(f"a ##a ##{'a' * 33}")),
         ("a" * 100, vocab(f"a ##a ##{'a' * 33}")),
+        ("b" * 101, vocab("b" * 101)),
         ("の" * 40, vocab(f"の ##{'の' * 13}")),
         weight=0.5,
+    ),
+    split.values(
+        "id-zero",
+        "Finds the token whose id is 0",
+        ("cats", {"cat": 0, "##s": 1, "[UNK]": 2}),
+        ("cats", {"##s": 0, "cat": 1, "[UNK]": 2}),
+        weight=0.25,
+    ),
+    split.values(
+        "as-written",
+        "Splits a word as it is written",
+        ("Cafés", vocab("cafe café Cafe Café ##s")),
+        ("it's", vocab("it ' s ##'s")),
+        weight=0.25,
     ),
     tokenize.values(
         "text",

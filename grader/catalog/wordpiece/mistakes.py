@@ -74,6 +74,10 @@ def _marked_afterwards(word: str, vocab: Vocab) -> list[str]:
     return [first.value, *(f"##{token.value}" for token in later)]
 
 
+def _with_or_without_mark(word: str, vocab: Vocab) -> list[str]:
+    return oracle.wordpiece_split(word, {t: id for id, t in enumerate({*vocab, *(f"##{token}" for token in vocab)})})
+
+
 def _decoding(decode: Callable[[list[str]], str]) -> Any:
     return subject(oracle, wordpiece_decode=decode)
 
@@ -86,10 +90,23 @@ MISTAKES = [
     Mistake("shortest-match-first", _limited(_shortest)),
     Mistake("partial-unk", _limited(_up_to_unknown), _limited(_bites)),
     Mistake("unknown-dropped", *map(_without_unknown, [_up_to_unknown, _bites, oracle.wordpiece_split])),
-    Mistake("looked-up-without-mark", _configured(continuing_subword_prefix=""), _with(_marked_afterwards)),
+    Mistake(
+        "looked-up-without-mark",
+        _configured(continuing_subword_prefix=""),
+        _with(_marked_afterwards),
+        _with(_with_or_without_mark),
+    ),
     Mistake("returned-without-mark", _with(lambda *given: [t.lstrip("#") for t in oracle.wordpiece_split(*given)])),
     Mistake("backtracks", _limited(_searching)),
-    Mistake("length-limit", *(_configured(max_input_chars_per_word=limit) for limit in (99, 1000))),
+    Mistake(
+        "length-limit",
+        *(_configured(max_input_chars_per_word=limit) for limit in (99, 1000)),
+        _with(lambda word, vocab: [word] if word in vocab else oracle.wordpiece_split(word, vocab)),
+    ),
+    Mistake(
+        "id-zero-skipped",
+        _with(lambda word, v: oracle.wordpiece_split(word, {t: id for t, id in v.items() if id or t == UNK})),
+    ),
     Mistake("split-on-spaces", _with(words=str.split), _with(words=lambda text: text.lower().split())),
     Mistake(
         "nested-lists",
