@@ -49,15 +49,17 @@ def run(
 ) -> None:
     """Grade a folder, a .py file or a notebook. The default."""
     from grader.engine.client import Engine
-    from grader.report.terminal import Screen
     from grader.student.practice import Practice
 
     options.refuse_to_overwrite_work(json, junit, html)
     path, ids = _path_and_ids(targets or [], context.obj)
-    practice, screen = Practice(path, [*ids, *(exercise or [])], track or []), Screen()
+    practice = Practice(path, [*ids, *(exercise or [])], track or [])
     with Engine(device.value) as engine:
         settings = options.grading(seed, device, timeout)
         graded, results = practice.grade(engine, settings), []
+        from grader.report.terminal import Screen  # while the worker imports torch
+
+        screen = Screen()
         with screen.progress("Grading", len(practice.exercises)) as advance:
             for result in graded:
                 results.append(result)

@@ -1,9 +1,10 @@
 """Watch a process from outside, and end it with all that it started."""
 
 import os
+import select
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal
 
@@ -26,23 +27,34 @@ CANCEL = "cancel"  # while a file of this name is beside the children's folders,
 def supervise(pid: int, poll: Callable[[], int | None], replies: Path, timeout: float) -> Ending:
     """Wait for a child. Its clock and its memory count from its first reply."""
     process, cancel = psutil.Process(pid), str(replies.parents[1] / CANCEL)
-    deadline, ceiling, next_look = time.monotonic() + START_UP, None, 0.0
-    while (code := poll()) is None:
-        now = time.monotonic()
-        if os.path.exists(cancel):
-            return Ending("cancelled")
-        if now > deadline:
-            return Ending("timeout")
-        with suppress(psutil.Error):
-            if ceiling is None and replies.stat().st_size:
-                deadline, next_look = now + timeout + GRACE, now + 0.05
-                ceiling = process.memory_info().rss + MEMORY
-            elif ceiling is not None and now > next_look:
-                next_look = now + 0.05
-                if process.memory_info().rss > ceiling + MEMORY // 2:
+    deadline, ceiling = time.monotonic() + START_UP, None
+    with _napping(pid) as nap:
+        while (code := poll()) is None:
+            if os.path.exists(cancel):
+                return Ending("cancelled")
+            if time.monotonic() > deadline:
+                return Ending("timeout")
+            with suppress(psutil.Error):
+                if ceiling is None and replies.stat().st_size:
+                    deadline, ceiling = time.monotonic() + timeout + GRACE, process.memory_info().rss + MEMORY
+                elif ceiling is not None and process.memory_info().rss > ceiling + MEMORY // 2:
                     return Ending("memory")
-        time.sleep(0.002)
+            nap()
     return Ending("exited", code)
+
+
+@contextmanager
+def _napping(pid: int) -> Iterator[Callable[[], object]]:
+    """Gives a short sleep which, where the system allows, ends as soon as the process does."""
+    try:
+        handle = os.pidfd_open(pid)
+    except (AttributeError, OSError):
+        handle = None
+    try:
+        yield (lambda: time.sleep(0.005)) if handle is None else (lambda: select.select([handle], [], [], 0.025))
+    finally:
+        if handle is not None:
+            os.close(handle)
 
 
 def kill_descendants(pid: int | None = None) -> None:
