@@ -14,9 +14,10 @@ say in its result. That is why Transformers use this, and not BatchNorm.
 
 - `weight` and `bias` are `nn.Parameter` attributes of shape `(d_model,)`.
   `weight` starts as ones, and `bias` as zeros.
-- `x` is `(..., d_model)`, with any number of leading axes, or none.
-- `eps` is the constructor's. It keeps the result finite when all of a token's
-  features are equal.
+- `x` is `(..., d_model)`, with any number of leading axes, or none. It may be
+  a transposed tensor.
+- `eps` is the constructor's. It keeps the result and the gradients finite when
+  all of a token's features are equal.
 - Any size from 1 up works, and so does a later call with other sizes.
 - Train mode and eval mode give the same result.
 - It works after `.double()` and after `.to(device)`. The output keeps the dtype

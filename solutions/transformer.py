@@ -26,7 +26,8 @@ start token, and a causal mask hides what comes later.
   target vocabulary, with or without bias.
 - `encoder_layers` and `decoder_layers` are `nn.ModuleList`s, each of `num_layers`
   of your blocks, built with the given `dropout`. No two layers share weights, and
-  there is no further norm after a stack. Dropout on `x` and `y` is optional.
+  there is no further norm after a stack. Dropout on `x` and `y`, at the same
+  rate, is optional.
 - `positions` is your `PositionalEncoding`, under any name. Sequences have up to
   `max_len` tokens.
 - `forward` takes `tgt` as it is, already shifted. It returns raw logits, with no

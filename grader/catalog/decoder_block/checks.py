@@ -3,7 +3,16 @@ from typing import Any
 import torch
 
 from grader.authoring import Case, Lab
-from grader.catalog.encoder_block.checks import OTHER_SIZES, SIZES, BlockCall, construct, dropout_checks, off_the_kink
+from grader.catalog.encoder_block.checks import (
+    OTHER_SIZES,
+    SIZES,
+    BlockCall,
+    construct,
+    dropout_checks,
+    later_masks,
+    off_the_kink,
+    small_sums,
+)
 
 
 class DecoderCall(BlockCall):
@@ -51,6 +60,8 @@ CHECKS = [
     call.values(
         "number-masks", "Obeys int and float masks", MASKED | {"mask_dtype": torch.int64}, FLOAT_MASKS, weight=0.5
     ),
+    later_masks(call, MASKED),
+    small_sums(call),
     *dropout_checks(call),
     off_the_kink(call.gradients(MASKED, weight=2)),
     call.dtype(),

@@ -28,6 +28,7 @@ def _faulty(
         ) -> Tensor:
             causal = torch.ones(x.size(1), x.size(1)).tril()
             choices = {"t": tgt_mask, "m": memory_mask, "-": None, "c": causal if tgt_mask is None else tgt_mask}
+            choices["?"] = None if tgt_mask is None else memory_mask  # the wrong mask is tested for None
             first, second = (getattr(self, name) for name in layers)
 
             def cross(h: Tensor) -> Tensor:
@@ -52,7 +53,7 @@ MISTAKES = [
     ),
     Mistake("masks-swapped", _faulty(masks="mt")),
     Mistake("mask-reused", _faulty(masks="tt"), _faulty(masks="mm")),
-    Mistake("mask-not-passed", *(_faulty(masks=way) for way in ("--", "t-", "-m"))),
+    Mistake("mask-not-passed", *(_faulty(masks=way) for way in ("--", "t-", "-m", "t?"))),
     Mistake("always-causal", _faulty(masks="cm")),
     Mistake("assumes-equal-lengths", when=fails("lengths", although=["values"]), named=False),
 ]

@@ -1,4 +1,4 @@
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any
@@ -10,6 +10,8 @@ from grader.authoring import Broken, Call, Case, Check, Lab, Named
 
 BUILT_IN_ATTENTION = "is PyTorch's nn.MultiheadAttention"
 WRONG_FFN = "The Linear layers in `ffn` should be"
+WRONG_DROPOUT = "where the stub asks for an nn.Dropout"
+OTHER_DROPOUTS = (nn.Dropout1d, nn.Dropout2d, nn.Dropout3d, nn.AlphaDropout, nn.FeatureAlphaDropout)
 
 
 def block_layers(block: nn.Module, attentions: Sequence[str], c: Case) -> dict[str, Any]:
@@ -66,6 +68,9 @@ def dropout_checks(call: Call) -> list[Check]:
     def at(rate: float) -> Any:
         def probe(answer: Any, lab: Lab) -> dict[str, Named]:
             block = train(call.build(answer, lab, dropout=rate))
+            for name, part in block.named_children():
+                if isinstance(part, OTHER_DROPOUTS):  # at these two rates they all act alike
+                    raise Broken(f"`{name}` is an nn.{type(part).__name__}, {WRONG_DROPOUT}.")
             return call.invoke(block, lab, call.arguments(lab), dropout=rate)
 
         return probe
@@ -74,6 +79,38 @@ def dropout_checks(call: Call) -> list[Check]:
         Check("drops-nothing", "In train mode, a dropout of 0 changes nothing", at(0.0), "behavior", 0.5),
         Check("drops-all", "In train mode, a dropout of 1 leaves only the residual path", at(1.0), "behavior", 1.5),
     ]
+
+
+def small_sums(call: BlockCall) -> Check:
+    """Shrink all that goes into each sum, until its variance is about eps. Only then does a norm's eps show."""
+    scale = 3e-3
+
+    def probe(answer: Any, lab: Lab) -> dict[str, Named]:
+        block, arguments = call.build(answer, lab), call.arguments(lab)
+        layers = call.layers(block, lab, Case(**call.case))
+        paths = ["ffn.2", *(f"{name}.W_o" for name in call.attentions)]
+        paths += [f"norm{number + 1}" for number in range(len(call.attentions))]
+        with torch.no_grad():
+            for parameter in {parameter for path in paths for parameter in layers[path].parameters()}:
+                parameter.mul_(scale)
+        return call.invoke(block, lab, arguments | {"x": arguments["x"] * scale})
+
+    return Check("eps", "Is right when a sum's variance is as small as eps", probe, weight=0.5)
+
+
+def later_masks(call: Call, masked: Mapping[str, Any]) -> Check:
+    """The same sizes throughout, so that a mask that was kept still fits."""
+
+    def probe(answer: Any, lab: Lab) -> Iterator[tuple[str, Named]]:
+        block = call.build(answer, lab)
+        for label, changes in (
+            ("", masked),
+            (" after a call with another mask", masked),
+            (" after a call with a mask", {}),
+        ):
+            yield f"output{label}", call.invoke(block, lab, call.arguments(lab, **changes), **changes)["output"]
+
+    return Check("later-masks", "Keeps no mask from an earlier call", probe, "behavior", 0.5)
 
 
 def off_the_kink(check: Check, seed: str = "off the kink") -> Check:
@@ -127,6 +164,8 @@ CHECKS = [
     call.values(
         "number-masks", "Obeys int and float masks", MASKED | {"mask_dtype": torch.int64}, FLOAT_MASK, weight=0.5
     ),
+    later_masks(call, MASKED),
+    small_sums(call),
     *dropout_checks(call),
     off_the_kink(call.gradients({}, MASKED, weight=2)),
     call.dtype(),

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 
 from grader.authoring import Evidence, Mistake, fails, raises, subject
 from grader.catalog.encoder_block import oracle
-from grader.catalog.encoder_block.checks import BUILT_IN_ATTENTION, WRONG_FFN
+from grader.catalog.encoder_block.checks import BUILT_IN_ATTENTION, WRONG_DROPOUT, WRONG_FFN
 
 Layer = Callable[[Tensor], Tensor]
 Wiring = Callable[[Tensor, Layer, Layer, Layer], Tensor]  # x, sublayer, norm, dropout -> the next x
@@ -25,7 +25,10 @@ WIRINGS: dict[str, list[Wiring]] = {
     "modifies-input": [lambda x, f, norm, drop: norm(x.add_(drop(f(x))))],
 }
 TRAINING_WIRINGS: dict[str, list[Wiring]] = {
-    "missing-dropout": [lambda x, f, norm, drop: norm(x + f(x))],
+    "missing-dropout": [
+        lambda x, f, norm, drop: norm(x + f(x)),
+        lambda x, f, norm, drop: norm(x + f(drop(x))),
+    ],
     "dropout-on-residual": [
         lambda x, f, norm, drop: norm(drop(x + f(x))),
         lambda x, f, norm, drop: drop(norm(x + f(x))),
@@ -42,10 +45,17 @@ def wired(
     norms: str = "123",
     stale: Sequence[int] = (),
     activation: Layer = nn.functional.relu,
+    drop_inside: bool = False,
 ) -> Tensor:
     """A block's forward pass. The sublayers numbered in `at` get `wiring`; those in `stale` add the block's input."""
+
+    def ffn(h: Tensor) -> Tensor:
+        hidden = activation(block.ffn[0](h))
+        output: Tensor = block.ffn[2](block.dropout(hidden) if drop_inside else hidden)
+        return output
+
     first = x
-    for number, f in enumerate([*attentions, lambda h: block.ffn[2](activation(block.ffn[0](h)))]):
+    for number, f in enumerate([*attentions, ffn]):
         norm = getattr(block, f"norm{norms[number]}")
         if wiring and number in at:
             x = wiring(x, f, norm, block.dropout)
@@ -63,6 +73,29 @@ def _rate_ignored(evidence: Evidence) -> str | None:
     return "drops-nothing" if shows else None
 
 
+def _mask_kept(evidence: Evidence) -> str | None:
+    first_call_right = "output" in evidence.verdicts["later-masks"].right
+    return fails("later-masks", although=["values"])(evidence) if first_call_right else None
+
+
+def _wrong_eps(evidence: Evidence) -> str | None:
+    return fails("eps", although=["values"])(evidence) if evidence.verdicts["eps"].problem == "value" else None
+
+
+def _dropout_misplaced(evidence: Evidence) -> str | None:
+    rule = fails("drops-all", although=["values", "drops-nothing"])
+    return rule(evidence) if evidence.verdicts["drops-all"].problem == "value" else None
+
+
+def _partly_detached(evidence: Evidence) -> str | None:
+    """Only gradients are wrong. Where one is missing altogether, `detached` says more."""
+    verdict = evidence.verdicts["gradients"]
+    wrong = verdict.expected.values.keys() - verdict.right
+    if verdict.problem != "value" or not all(name.startswith("the gradient of") for name in wrong):
+        return None
+    return fails("gradients")(evidence) if all(evidence.got("gradients", name).any() for name in wrong) else None
+
+
 def block_mistakes(faulty: Callable[..., Any], sublayers: int, norms: Sequence[str]) -> list[Mistake]:
     """What goes wrong in any block. `faulty` makes a subject from the options of `wired`, `shared` and `pick`."""
 
@@ -73,6 +106,15 @@ def block_mistakes(faulty: Callable[..., Any], sublayers: int, norms: Sequence[s
     return [
         *(Mistake(id, *anywhere(ways)) for id, ways in WIRINGS.items()),
         *(Mistake(id, *anywhere(ways), when=only_in_training) for id, ways in TRAINING_WIRINGS.items()),
+        Mistake(
+            "missing-dropout",
+            *(
+                faulty(wiring=TRAINING_WIRINGS["missing-dropout"][0], at=at, drop_inside=True)
+                for at in _subsets(range(sublayers))
+                if sublayers - 1 in at
+            ),
+            when=only_in_training,
+        ),
         Mistake("residual-from-input", *(faulty(stale=at) for at in _subsets(range(1, sublayers)))),
         Mistake(
             "norm-reused",
@@ -87,6 +129,11 @@ def block_mistakes(faulty: Callable[..., Any], sublayers: int, norms: Sequence[s
         Mistake("built-in-attention", when=raises(BUILT_IN_ATTENTION)),
         Mistake("wrong-ffn-sizes", when=raises(WRONG_FFN)),
         Mistake("dropout-rate-ignored", when=_rate_ignored),
+        Mistake("mask-kept", when=_mask_kept, named=False),
+        Mistake("wrong-eps", when=_wrong_eps),
+        Mistake("wrong-dropout-kind", when=raises(WRONG_DROPOUT), named=False),
+        Mistake("dropout-misplaced", when=_dropout_misplaced, named=False),
+        Mistake("partly-detached", when=_partly_detached, named=False),
         *map(Mistake, ["cpu-tensor", "detached", "dropout-in-eval", "forbidden-builtin", "layer-created-in-forward"]),
     ]
 

@@ -26,12 +26,13 @@ class NormCall(Call):
 
 
 def _inputs(lab: Lab, c: Case) -> dict[str, Tensor]:
-    return {"x": (lab.randn(*c.leading, c.d_model) + lab.randn(*c.leading, 1).clamp(-1, 1)) * c.size}
+    x = (lab.randn(*c.leading, c.d_model) + lab.randn(*c.leading, 1).clamp(-1, 1)) * c.size
+    return {"x": x.transpose(0, 1) if c.transposed else x}
 
 
 call = NormCall(
     "LayerNorm",
-    {"leading": (3, 5), "d_model": 7, "eps": None, "size": 2},
+    {"leading": (3, 5), "d_model": 7, "eps": None, "size": 2, "transposed": False},
     _inputs,
     lambda c: {"output": "batch token feature" if len(c.leading) == 2 else ""},
     construct=lambda lab, c: (c.d_model, c.eps) if c.eps else (c.d_model,),
@@ -56,8 +57,15 @@ CHECKS = [
     call.values("eps", "Uses the eps that it is given", {"eps": 0.5}),
     call.values("constant", "Stays finite when a token's features are equal", {"size": 0}, weight=0.5),
     call.values("axes", "Works with any number of leading axes", *({"leading": s} for s in ((4,), (2, 3, 4), ()))),
+    call.values("transposed", "Works on a transposed input", {"transposed": True}, weight=0.5),
     train_mode,
     call.gradients(weight=2),
+    call.gradients(
+        {"size": 0},
+        id="constant-gradients",
+        title="Gradients stay finite when a token's features are equal",
+        weight=0.5,
+    ),
     call.dtype(),
     call.size_one({"leading": (1, 5)}, {"leading": (3, 1)}, {"d_model": 1}),
     call.second_call({"leading": (4, 9)}, weight=0.5),

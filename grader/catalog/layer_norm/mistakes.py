@@ -3,7 +3,7 @@ from typing import Any
 
 from torch import Tensor
 
-from grader.authoring import Mistake, fails, raises, subject
+from grader.authoring import Evidence, Mistake, fails, raises, subject
 from grader.catalog.layer_norm import oracle
 from grader.catalog.layer_norm.checks import NOT_A_PARAMETER, WRONG_SHAPE, call
 
@@ -17,12 +17,12 @@ def _faulty(
     correction: int = 0,
     spread: Callable[[Tensor, float], Tensor] = lambda var, eps: (var + eps).sqrt(),
     finish: Callable[[Tensor, Tensor, Tensor], Tensor] = lambda z, weight, bias: z * weight + bias,
-    constant_statistics: bool = False,
+    detached: tuple[str, ...] = (),
 ) -> Any:
     class LayerNorm(oracle.LayerNorm):
         def forward(self, x: Tensor) -> Tensor:
-            source = x.detach() if constant_statistics else x
-            mean, var = source.mean(axes, keepdim=True), source.var(axes, keepdim=True, correction=correction)
+            mean = (x.detach() if "mean" in detached else x).mean(axes, keepdim=True)
+            var = (x.detach() if "var" in detached else x).var(axes, keepdim=True, correction=correction)
             return finish((x - mean) / spread(var, self.eps), self.weight, self.bias)
 
     return subject(oracle, LayerNorm=LayerNorm)
@@ -40,12 +40,18 @@ def _over(*choices: int | tuple[int, ...] | None) -> list[Any]:
     return [_faulty(axes, correction) for axes in choices for correction in (0, 1)]
 
 
+def _root_of_zero(evidence: Evidence) -> str | None:
+    rule = fails("constant-gradients", although=["values", "small", "constant", "gradients"])
+    return rule(evidence) if evidence.verdicts["constant-gradients"].problem == "finite" else None
+
+
 MISTAKES = [
     Mistake("unbiased-variance", _faulty(correction=1), _faulty(correction=1, spread=_outside)),
     Mistake("statistics-over-batch", *_over(0, (0, 1), None)),
     Mistake("statistics-over-tokens", *_over(-2, (-2, -1))),
     Mistake("eps-outside-root", _faulty(spread=_outside)),
     Mistake("missing-eps", _faulty(spread=lambda var, eps: var.sqrt()), when=fails("constant")),
+    Mistake("eps-clamped", _faulty(spread=lambda var, eps: var.clamp(min=eps).sqrt())),
     Mistake("eps-ignored", _fixed(1e-5), _fixed(1e-6)),
     Mistake("missing-root", *(_faulty(correction=c, spread=lambda var, eps: var + eps) for c in (0, 1))),
     Mistake(
@@ -55,11 +61,13 @@ MISTAKES = [
         _faulty(finish=lambda z, weight, bias: z + bias),
     ),
     Mistake("shift-before-scale", _faulty(finish=lambda z, weight, bias: (z + bias) * weight)),
-    Mistake("detached", _faulty(constant_statistics=True)),
+    Mistake("detached", *(_faulty(detached=parts) for parts in (("mean", "var"), ("mean",), ("var",)))),
     Mistake("missing-keepdim", when=raises(FEATURES_MEET_TOKENS, "shape")),
     Mistake("not-parameters", when=raises(NOT_A_PARAMETER)),
     Mistake("parameter-shape", when=raises(WRONG_SHAPE)),
     Mistake("wrong-initial-values", when=fails("fresh", although=["values"])),
     Mistake("assumes-three-axes", when=fails("axes", although=["values"])),
-    *map(Mistake, ["cpu-tensor", "dtype-not-kept", "forbidden-builtin", "squeezes-size-one"]),
+    Mistake("root-of-zero", when=_root_of_zero),
+    Mistake("view-of-input", when=raises("view size is not compatible", "transposed")),
+    *map(Mistake, ["cpu-tensor", "dtype-not-kept", "forbidden-builtin", "modifies-input", "squeezes-size-one"]),
 ]

@@ -9,6 +9,7 @@ from grader.catalog.encoder_block.checks import BlockCall, block_layers, off_the
 
 STACKS = {"encoder_layers": ["self_attn"], "decoder_layers": ["self_attn", "cross_attn"]}
 UNREGISTERED = "are not among the model's submodules"
+TOO_SHORT = "has no room for"
 
 
 def _require_registered(model: nn.Module) -> None:
@@ -95,8 +96,11 @@ call = ModelCall(
 )
 shift = Call(
     "shift_right",
-    {"B": 3, "T": 6, "start_id": 2},
-    lambda lab, c: {"tgt": lab.randint(0, 20, c.B, c.T) * c.T + torch.arange(c.T) + 3, "start_id": c.start_id},
+    {"B": 3, "T": 6, "start_id": 2, "ids": torch.int64},
+    lambda lab, c: {
+        "tgt": (lab.randint(0, 20, c.B, c.T) * c.T + torch.arange(c.T) + 3).to(c.ids),
+        "start_id": c.start_id,
+    },
     {"shifted": "batch position"},
     prefix="shift",
 )
@@ -122,6 +126,55 @@ def dropout(answer: Any, lab: Lab) -> Iterator[tuple[str, Named]]:
         yield f"logits with dropout={rate}", call.invoke(model, lab, call.arguments(lab), dropout=rate)["logits"]
 
 
+def _encodings(model: nn.Module) -> list[nn.Module]:
+    """The contract leaves the attribute's name open, so look for the class's."""
+    return [part for part in model.modules() if type(part).__name__ == "PositionalEncoding"]
+
+
+@check("behavior", weight=0.5)
+def drops_nothing(answer: Any, lab: Lab) -> dict[str, Named]:
+    """In train mode, a dropout of 0 changes nothing."""
+    model = call.build(answer, lab, dropout=0.0).train()
+    for part in [*_encodings(model), *(block for stack in STACKS for block in getattr(model, stack))]:
+        part.eval()  # an encoding may have any dropout, and the blocks have a check of their own
+    return call.invoke(model, lab, call.arguments(lab), dropout=0.0)
+
+
+@check("behavior", weight=0.5)
+def max_len(answer: Any, lab: Lab) -> dict[str, Named]:
+    """Has positions for a max_len above the default.
+
+    Attention over that many tokens costs too much, so this calls the encoding alone.
+    """
+    longest = 5001
+    model = call.build(answer, lab, max_len=longest)
+
+    def takes(encoding: nn.Module, length: int) -> bool:
+        try:
+            encoding(torch.zeros(1, length, call.case["H"] * call.case["d_k"]))
+        except Exception:
+            return False
+        return True
+
+    if any(takes(encoding, call.case["max_len"]) and not takes(encoding, longest) for encoding in _encodings(model)):
+        raise Broken(f"With max_len = {longest}, the model's PositionalEncoding {TOO_SHORT} {longest} tokens.")
+    return call.invoke(model, lab, call.arguments(lab), max_len=longest)
+
+
+@check("gradient", weight=0.5)
+def token_zero(answer: Any, lab: Lab) -> Iterator[tuple[str, Named]]:
+    """Token 0 is trained when it isn't the padding."""
+    model = call.build(answer, lab, pad_id=3)
+    with torch.enable_grad():
+        logits = call.invoke(model, lab, call.arguments(lab, pad_id=3), pad_id=3)["logits"].value
+        if isinstance(logits, Tensor) and logits.requires_grad:
+            logits.square().sum().backward()
+    for name in ("src_embedding", "tgt_embedding"):
+        gradient = getattr(model, name).weight.grad
+        skipped = gradient is not None and bool(gradient.any()) and not gradient[0].any()
+        yield f"`{name}` trains token 0 like the others", Named(not skipped, call=lab.call)
+
+
 CHECKS = [
     call.shape(weight=1.5),
     call.values("values", "Matches PyTorch's layers, with one block a side", weight=4),
@@ -130,9 +183,13 @@ CHECKS = [
     call.values("source-padding", "Never reads the source's padding", {"padded": ["src"]}, weight=2),
     call.values("target-padding", "Never reads the target's padding", {"padded": ["tgt"]}),
     call.values("pad-id", "Works with another pad_id", PADDED | {"pad_id": 3}),
+    call.values("vocabularies", "Keeps two vocabularies of one size apart", {"src_vocab": SIZES["vocab"]}, weight=0.5),
+    max_len,
     registered,
     dropout,
+    drops_nothing,
     off_the_kink(call.gradients(PADDED | {"N": 2}, weight=2), seed="1"),
+    token_zero,
     call.dtype(),
     call.size_one({"B": 1}, {"S": 1, "T": 1}),
     call.second_call({"B": 4, "S": 9, "T": 9}, weight=0.5),
@@ -140,6 +197,7 @@ CHECKS = [
     call.unmodified(PADDED, weight=0.25),
     call.device(PADDED, weight=2),
     shift.values("shift", "shift_right puts start_id first", {}, {"start_id": 0}, compare="dtype", weight=2.5),
+    shift.values("shift-int32", "shift_right keeps int32 ids", {"ids": torch.int32}, compare="dtype", weight=0.25),
     shift.size_one({"B": 1}, {"T": 1}, weight=0.5),
     shift.unmodified(weight=0.25),
     shift.device(weight=0.5),

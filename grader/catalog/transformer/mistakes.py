@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from grader.authoring import Evidence, Mistake, fails, raises, subject
 from grader.catalog.transformer import oracle
-from grader.catalog.transformer.checks import SIZES, STACKS, UNREGISTERED
+from grader.catalog.transformer.checks import SIZES, STACKS, TOO_SHORT, UNREGISTERED
 
 RIGHT = oracle.Transformer
 SIDES = [("src", "tgt"), ("src",), ("tgt",)]
@@ -58,6 +58,18 @@ def _pads_with_zero(self: Any, *arguments: Any) -> None:
     RIGHT.__init__(self, *arguments[:-1])
 
 
+def _one_side_pads_with_zero(side: str) -> Any:
+    def forward(self: Any, src: Tensor, tgt: Tensor) -> Tensor:
+        self.not_zero = (src if side == "src" else tgt).ne(0)[:, None, None]
+        return RIGHT.forward(self, src, tgt)
+
+    def masks(self: Any, source: Tensor, target: Tensor, past: Tensor) -> tuple[Tensor, ...]:
+        source, target = (self.not_zero, target) if side == "src" else (source, self.not_zero)
+        return RIGHT.masks(self, source, target, past)
+
+    return _model(forward=forward, masks=masks)
+
+
 def _shift(way: Callable[[Tensor, int], Tensor]) -> Any:
     return subject(oracle, shift_right=way)
 
@@ -100,7 +112,7 @@ MISTAKES = [
         _masks(lambda source, target, past: (source, target & past, target & past)),
         _masks(lambda source, target, past: (source & past, target & past, source)),
     ),
-    Mistake("pad-id-ignored", _model(__init__=_pads_with_zero)),
+    Mistake("pad-id-ignored", _model(__init__=_pads_with_zero), *map(_one_side_pads_with_zero, ("src", "tgt"))),
     Mistake("no-positions", *_embedded(lambda model, x: x * model.scale), *_embedded(lambda model, x: x)),
     Mistake("embeddings-unscaled", *_embedded(lambda model, x: model.positions(x))),
     Mistake("positions-scaled", *_embedded(lambda model, x: model.positions(x) * model.scale)),
@@ -127,5 +139,9 @@ MISTAKES = [
     Mistake("padding-mask-inverted", when=_blocks_all),
     Mistake("padding-mask-shape", when=_mask_lacks_axes),
     Mistake("dropout-not-passed", when=_rate_ignored),
+    Mistake("dropout-rate-ignored", when=fails("drops-nothing", although=["values", "dropout"])),
+    Mistake("max-len-not-passed", when=raises(TOO_SHORT, "max-len")),
+    Mistake("padding-idx-fixed", when=fails("token-zero", although=["values", "pad-id", "gradients"])),
+    Mistake("shift-changes-dtype", when=fails("shift-int32", although=["shift"])),
     *map(Mistake, ["cpu-tensor", "detached", "dropout-in-eval", "forbidden-builtin", "modifies-input", "stale-cache"]),
 ]
