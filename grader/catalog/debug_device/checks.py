@@ -1,6 +1,7 @@
 """The stub is right on a CPU, so no check passes for that alone: each also needs a fault to be mended."""
 
 from collections.abc import Iterator
+from copy import deepcopy
 from dataclasses import replace
 from types import SimpleNamespace
 from typing import Any
@@ -58,14 +59,37 @@ def _trained(module: nn.Module) -> set[Tensor]:
     return {parameter for parameter in module.parameters() if parameter.requires_grad}
 
 
-def _left_behind(module: nn.Module, device: str) -> bool:
-    """Whether a part has a tensor that didn't move. A spare beside a registered one does no harm."""
-    return any(
-        isinstance(value, Tensor) and value.dim() > 0 and value.device.type != device
+def _unmoved(module: nn.Module, device: str) -> list[tuple[nn.Module, str, Tensor]]:
+    return [
+        (part, name, value)
         for part in module.modules()
-        if not [*part.buffers(), *part.parameters()]
-        for value in vars(part).values()
-    )
+        for name, value in vars(part).items()
+        if isinstance(value, Tensor) and value.dim() > 0 and value.device.type != device
+    ]
+
+
+def _left_behind(module: nn.Module, device: str) -> bool:
+    """Whether a part has a tensor that didn't move, and none that did."""
+    return any(not [*part.buffers(), *part.parameters()] for part, _, _ in _unmoved(module, device))
+
+
+def _uses_a_spare(module: nn.Module, device: str, arguments: dict[str, Tensor]) -> bool:
+    """A plain tensor beside a registered one does no harm, unless reversing it changes the output on `device`.
+
+    This tries copies of a module that is still on the CPU, so that nothing it caches is spoiled.
+    """
+
+    def output(reverse: bool) -> Tensor:
+        twin = deepcopy(module)
+        twin.to(device)
+        for part, name, value in _unmoved(twin, device) if reverse else ():
+            setattr(part, name, value.flip(list(range(value.dim()))))
+        return twin(*(value.clone() for value in arguments.values()))
+
+    try:
+        return bool(_unmoved(module, device)) and not torch.allclose(output(False), output(True), equal_nan=True)
+    except Exception:  # no proof either way, and the real call reports its own errors
+        return False
 
 
 def _on_both_devices(call: Call, id: str, *cases: Changes, weight: float) -> Check:
@@ -81,11 +105,13 @@ def _on_both_devices(call: Call, id: str, *cases: Changes, weight: float) -> Che
             yield NOTHING_ELSE, Named(_trained(subject) <= layers, call=built)
         for place, device, sizes in (("CPU", "cpu", changes), ("GPU", gpu, {**LARGER, **changes})):
             lab.device, lab.clues["place"] = device, place
-            if call.construct:
-                subject.to(device)
-            if call.construct and place == "GPU":
-                yield MOVED, Named(not _left_behind(subject, device), call=built)
             arguments = call.arguments(lab, **sizes)
+            if call.construct and place == "GPU":
+                fetched = _uses_a_spare(subject, device, arguments)
+                subject.to(device)
+                yield MOVED, Named(not fetched and not _left_behind(subject, device), call=built)
+            elif call.construct:
+                subject.to(device)
             before = {name: value.clone() for name, value in arguments.items() if place == "CPU"}
             seen = call.invoke(subject, lab, arguments)
             output = seen["output"]
