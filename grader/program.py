@@ -33,6 +33,7 @@ class Program(Struct):
     file: str
     modules: dict[str, Module]
     notes: list[str] = []
+    files: list[str] = []  # that the modules come from
 
     @property
     def stand_ins(self) -> list[str]:

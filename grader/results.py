@@ -62,6 +62,7 @@ class ExerciseResult(Struct, kw_only=True):
     checks: list[CheckResult] = []
     title: str = ""
     file: str = ""
+    imported: list[str] = []  # the submission's other files that it uses
     findings: list[Finding] = []
     notes: list[str] = []
     stand_ins: list[str] = []

@@ -15,8 +15,8 @@ from grader.catalog import Exercise
 from grader.engine import definitions
 from grader.engine.bans import Ban
 from grader.engine.loader import Loader
-from grader.engine.messages import MAX_OUTPUT, Loaded, Printed, Reply
 from grader.engine.probing import Prober, missing_name
+from grader.engine.replies import MAX_OUTPUT, Loaded, Printed, Reply
 from grader.observations import Failure
 
 FATAL = ("exit", "memory", "input")

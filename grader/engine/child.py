@@ -14,7 +14,8 @@ import torch
 from grader import catalog
 from grader.engine import answering, bans, definitions, failures, messages
 from grader.engine.loader import Loader
-from grader.engine.messages import Fault, Job, Ready, Reply, Request, Stuck
+from grader.engine.messages import Fault, Request
+from grader.engine.replies import Job, Ready, Reply, Stuck
 from grader.isolation import confinement
 
 

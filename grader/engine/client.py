@@ -203,6 +203,7 @@ def grade_with(
         if isinstance(planned, Program):
             result = run(planned)
             result.file, result.stand_ins = planned.file, planned.stand_ins
+            result.imported = [file for file in planned.files if file != planned.file]
             result.notes = planned.notes + result.notes
         else:
             result = planned

@@ -11,7 +11,8 @@ import torch
 from grader import catalog
 from grader.engine import child, definitions
 from grader.engine.judging import Judge
-from grader.engine.messages import Fault, Hello, Job, Ready, Reply, Request, Setup, read_replies
+from grader.engine.messages import Fault, Hello, Request, Setup
+from grader.engine.replies import Job, Ready, Reply, read_replies
 from grader.errors import GraderError, UsageError
 from grader.isolation import confinement
 from grader.isolation.processes import Ending

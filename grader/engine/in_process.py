@@ -19,7 +19,7 @@ from grader import catalog
 from grader.engine import answering, definitions
 from grader.engine.judging import Judge
 from grader.engine.loader import Loader
-from grader.engine.messages import Reply
+from grader.engine.replies import Reply
 from grader.isolation.processes import Ending
 from grader.program import Program
 from grader.results import ExerciseResult

@@ -13,8 +13,8 @@ from grader.catalog import Exercise
 from grader.engine import definitions, wording
 from grader.engine.comparing import compare, digested
 from grader.engine.diagnosing import Cause, diagnose
-from grader.engine.messages import MAX_OUTPUT, Loaded, Printed, Reply, Stuck
 from grader.engine.probing import NO_CUDA, Prober
+from grader.engine.replies import MAX_OUTPUT, Loaded, Printed, Reply, Stuck
 from grader.errors import GraderError
 from grader.isolation.processes import MEMORY, Ending
 from grader.observations import Failure, Outcome

@@ -94,7 +94,7 @@ def _folder() -> Submission:
 
 @lru_cache(maxsize=2000)
 def _cell(number: int, source: str) -> Cell:
-    return documents.parse(f"In [{number}]", documents.cell_code(source))
+    return Cell(f"In [{number}]", documents.cell_code(source))
 
 
 def _history(namespace: Namespace, exercise: Exercise) -> Submission | None:

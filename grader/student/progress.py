@@ -10,7 +10,7 @@ from grader import storage
 from grader.catalog import Exercise
 from grader.errors import UsageError
 from grader.results import ExerciseResult, Status
-from grader.submissions.planning import fingerprint, plan
+from grader.submissions.planning import plan
 from grader.submissions.submission import Submission
 
 FOLDER = ".grader"
@@ -20,7 +20,7 @@ class Entry(Struct, kw_only=True):
     status: Status = "not_started"
     score: float = 0.0
     mistakes: list[str] = []
-    fingerprint: str = ""  # of the code that was graded
+    files: dict[str, str] = {}  # a digest of each that was graded
     advice: str = ""  # for a failure that has no name
     hints: int = 0  # how many have been shown since the diagnosis last changed
 
@@ -51,6 +51,7 @@ def record(workspace: Path, submission: Submission, graded: Iterable[tuple[Exerc
         and not (workspace / FOLDER / "progress.json").exists()
     ):
         return ""
+    digests = submission.digests()
     try:
         with (
             suppress(PermissionError),
@@ -63,7 +64,7 @@ def record(workspace: Path, submission: Submission, graded: Iterable[tuple[Exerc
                     status=result.status,
                     score=round(result.score * exercise.points / result.max_score, 2),
                     mistakes=result.mistakes,
-                    fingerprint=fingerprint(submission, exercise),
+                    files={name: digests.get(name, "") for name in [result.file, *result.imported]},
                     advice="".join(unnamed),
                     hints=before.hints if before.mistakes[:1] == result.mistakes[:1] else 0,
                 )
@@ -85,13 +86,12 @@ class Standing(Struct):
 
 
 def standings(progress: Progress, submission: Submission, exercises: Iterable[Exercise]) -> list[Standing]:
-    rows = []
-    for e in exercises:
-        entry, planned = progress.exercises.get(e.id), plan(submission, e)
+    def state(exercise: Exercise) -> tuple[str, float, bool]:
+        entry = progress.exercises.get(exercise.id)
         if entry and entry.status != "not_started":
-            state = entry.status, entry.score, entry.fingerprint != fingerprint(submission, e)
-            rows.append(Standing(e.id, e.title, e.track, e.points, *state))
-        else:
-            status = planned.status if isinstance(planned, ExerciseResult) else "not_graded"
-            rows.append(Standing(e.id, e.title, e.track, e.points, status, 0.0, False))
-    return rows
+            return entry.status, entry.score, any(digests.get(name, "") != old for name, old in entry.files.items())
+        planned = plan(submission, exercise)
+        return planned.status if isinstance(planned, ExerciseResult) else "not_graded", 0.0, False
+
+    digests = submission.digests()
+    return [Standing(e.id, e.title, e.track, e.points, *state(e)) for e in exercises]

@@ -1,6 +1,7 @@
 """Read a Python file or a notebook into cells of analysed statements."""
 
 import ast
+import hashlib
 import importlib.util
 import json
 import re
@@ -8,6 +9,7 @@ import textwrap
 import unicodedata
 import warnings
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -25,13 +27,43 @@ PYTHON_CELL_MAGICS = {"time", "timeit", "capture", "prun", "writefile", "file", 
 
 
 @dataclass(eq=False)
-class Cell:
-    label: str
+class Code:
+    """What Python makes of some source. `text` is that source less its magics."""
+
     text: str
-    grade_id: str = ""
     statements: list[Statement] = field(default_factory=list)
     error: str = ""
-    frames: list[Frame] = field(default_factory=list)
+    line: int = 0  # of the error
+
+
+@dataclass(eq=False)
+class Cell:
+    """A notebook's cell, or a whole file. It is parsed only when that is needed."""
+
+    label: str
+    source: str
+    grade_id: str = ""
+
+    @cached_property
+    def _code(self) -> Code:
+        return parse(self.source)
+
+    @property
+    def text(self) -> str:
+        return self._code.text
+
+    @property
+    def statements(self) -> list[Statement]:
+        return self._code.statements
+
+    @property
+    def error(self) -> str:
+        return self._code.error
+
+    @property
+    def frames(self) -> list[Frame]:
+        line = self._code.line
+        return [Frame(self.label, line, self.text.split("\n")[line - 1].strip()[:200])] if line else []
 
 
 @dataclass(eq=False)
@@ -45,6 +77,11 @@ class Document:
         return self.path.suffix.lower() == ".ipynb"
 
     @property
+    def digest(self) -> str:
+        """Of its code. A notebook's outputs and text don't count."""
+        return hashlib.sha256(msgspec.json.encode([cell.source for cell in self.cells])).hexdigest()
+
+    @cached_property
     def stem(self) -> str:
         """The name less what browsers, file managers and Canvas add to it."""
         name = unicodedata.normalize("NFKC", self.path.stem).lower().removesuffix(".py")
@@ -77,7 +114,7 @@ def read(name: str, data: bytes) -> Document:
     if sum(len(text) + 50 for _, text, _ in sources) > MAX_CODE:
         document.unreadable = f"{name} holds more than the limit of {MAX_CODE // 1024} KB of code."
     else:
-        document.cells = [parse(*source) for source in sources]
+        document.cells = [Cell(*source) for source in sources]
     return document
 
 
@@ -101,32 +138,32 @@ def cell_code(source: str) -> str:
     return textwrap.dedent(text)
 
 
-def parse(label: str, text: str, grade_id: str = "") -> Cell:
+def parse(text: str) -> Code:
     """A line that Python rejects and IPython would run as a magic or a shell command becomes `pass`."""
-    cell, lines = Cell(label, text, grade_id), text.split("\n")
+    code, lines = Code(text), text.split("\n")
     for _ in range(MAX_MAGICS):
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
-                cell.statements = analyse(ast.parse(cell.text))
-            return cell
+                code.statements = analyse(ast.parse(code.text))
+            return code
         except SyntaxError as error:
             number = min(max(error.lineno or 1, 1), len(lines))
             line = lines[number - 1]
             if not (magic := MAGIC.match(line)):
-                cell.error, cell.frames = _cause(error, line), [Frame(label, number, line.strip()[:200])]
-                return cell
+                code.error, code.line = _cause(error, line), number
+                return code
             for following in range(number, len(lines) + 1):
                 continued = lines[following - 1].endswith("\\")
                 lines[following - 1] = f"{magic[1]}pass"
                 if not continued:
                     break
-            cell.text = "\n".join(lines)
+            code.text = "\n".join(lines)
         except (ValueError, RecursionError, MemoryError) as error:
-            cell.error = _cause(error, "")
-            return cell
-    cell.error = f"It has more than {MAX_MAGICS} lines that start with % or !."
-    return cell
+            code.error = _cause(error, "")
+            return code
+    code.error = f"It has more than {MAX_MAGICS} lines that start with % or !."
+    return code
 
 
 def _cause(error: Exception, line: str) -> str:

@@ -1,12 +1,9 @@
 """Decide which statements of which files run for an exercise."""
 
 import ast
-import hashlib
 import sys
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import PurePosixPath
-
-import msgspec
 
 from grader import catalog
 from grader.catalog import Exercise
@@ -44,16 +41,11 @@ def plan(submission: Submission, exercise: Exercise, stand_ins: Collection[str] 
     return outcome
 
 
-def fingerprint(submission: Submission, exercise: Exercise) -> str:
-    """Changes when any code that runs for the exercise does."""
-    planned = plan(submission, exercise)
-    return hashlib.sha256(msgspec.json.encode(planned.modules if isinstance(planned, Program) else planned)).hexdigest()
-
-
 class _Planner:
     def __init__(self, submission: Submission, exercise: Exercise, home: Document, stand_ins: Collection[str]) -> None:
         self.submission, self.exercise, self.home, self.stand_ins = submission, exercise, home, stand_ins
         self.modules: dict[str, Module] = {}
+        self.files: dict[str, None] = {}
         self.wanted: dict[str, set[str]] = {}
 
     def plan(self) -> Program | ExerciseResult:
@@ -70,7 +62,7 @@ class _Planner:
             return exercise.zero("error", what, "Mend that line, or the one before it.", broken[-1].frames)
         self._add(exercise.id, home, exercise, set(exercise.defines), demos=own)
         notes = [f"{cell.label} was left out. {cell.error}" for cell in home.cells if cell.error]
-        return Program(exercise.id, "", self.modules, notes[:5])
+        return Program(exercise.id, "", self.modules, notes[:5], list(self.files))
 
     def _add(
         self,
@@ -81,6 +73,7 @@ class _Planner:
         demos: Iterable[Cell] = (),
     ) -> None:
         """Plan a module for the names that are wanted of it, and then the modules that it imports."""
+        self.files[str(document.path)] = None
         replaced = [catalog.get(id) for id in self.stand_ins]
         stand_in = exercise.id if exercise and exercise in replaced else ""
         if not document.is_notebook:  # a file's own definitions stand, unless it is the failing prerequisite

@@ -61,11 +61,14 @@ class Submission:
             others = [d for d in among if d not in labelled and (d.is_notebook or d.stem not in known)]
             defining = [d for d in others if any(defines(cell, exercise) for cell in d.cells)]
             started, labelled = [d for d in defining if is_started(d, exercise)], labelled + defining
-        distinct = {tuple(cell.text for cell in d.cells): d for d in reversed(started)}
+        distinct = {tuple(cell.source for cell in d.cells): d for d in reversed(started)}
         return list(distinct.values())[::-1] or labelled[:1]
 
-    def found(self, labelled_only: bool = False) -> list[Exercise]:
-        return [e for e in catalog.exercises().values() if self.candidates(e, labelled_only)]
+    def digests(self) -> dict[str, str]:
+        return {str(document.path): document.digest for document in self.documents}
+
+    def found(self) -> list[Exercise]:
+        return [e for e in catalog.exercises().values() if self.candidates(e)]
 
 
 _remembered = lru_cache(maxsize=64)(documents.read)  # watch mode reads the whole folder on every save
@@ -108,6 +111,8 @@ def is_labelled(document: Document, exercise: Exercise) -> bool:
 
 
 def defines(cell: Cell, exercise: Exercise) -> bool:
+    if not any(name in cell.source for name in exercise.defines):
+        return False
     if cell.error:
         return bool(re.search(rf"^(def|class) ({'|'.join(exercise.defines)})\b", cell.text, re.MULTILINE))
     return any(not s.is_import and s.binds.intersection(exercise.defines) for s in cell.statements)
@@ -115,7 +120,7 @@ def defines(cell: Cell, exercise: Exercise) -> bool:
 
 @cache
 def stub_cell(text: str) -> Cell:
-    return documents.parse("stub", text)
+    return Cell("stub", text)
 
 
 def blanks(exercise: Exercise) -> set[str]:
@@ -124,6 +129,8 @@ def blanks(exercise: Exercise) -> set[str]:
 
 
 def is_started(document: Document, exercise: Exercise) -> bool:
+    if [cell.source for cell in document.cells] == [exercise.stub]:
+        return False
     own = [c for c in document.cells if not document.is_notebook or c.grade_id == exercise.id or defines(c, exercise)]
     if document.unreadable or any(cell.error for cell in own):
         return True

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 
 from grader.authoring import Check, Named
-from grader.engine import messages, wording
+from grader.engine import messages, replies, wording
 from grader.engine.comparing import compare
 from grader.engine.probing import record
 from grader.observations import Outcome
@@ -46,7 +46,7 @@ def test_nothing_broadcasts(values):
 
 @given(st.binary(max_size=300))
 def test_any_bytes_from_a_child_are_read_safely(data):
-    assert messages.read_replies(messages.line(messages.Ready()) + data)[0] == messages.Ready()
+    assert replies.read_replies(messages.line(replies.Ready()) + data)[0] == replies.Ready()
 
 
 @given(st.sampled_from(["dtype", "shape", "data", "device", "axes", "type", "value"]), json_values)
@@ -54,7 +54,7 @@ def test_a_forged_reply_is_dropped_or_judged(field, value):
     expected = seen(np.ones((2, 2), np.float32))
     forged = msgspec.json.decode(messages.line(seen(np.zeros((2, 2), np.float32))))
     forged["values"]["x"][field] = value
-    for reply in messages.read_replies(msgspec.json.encode(forged) + b"\n"):
+    for reply in replies.read_replies(msgspec.json.encode(forged) + b"\n"):
         verdict = compare(CHECK, reply, expected)
         wording.picture(verdict, ["x"])
         assert verdict.problem
@@ -62,5 +62,5 @@ def test_a_forged_reply_is_dropped_or_judged(field, value):
 
 def test_deep_or_many_replies_are_cut_short():
     deep = b'{"type":"Outcome","check":"c","clues":{"a":' + b"[" * 10**6 + b"]" * 10**6 + b"}}\n"
-    assert messages.read_replies(deep) == []
-    assert len(messages.read_replies(messages.line(messages.Ready()) * 10**5)) == messages.MAX_REPLIES
+    assert replies.read_replies(deep) == []
+    assert len(replies.read_replies(messages.line(replies.Ready()) * 10**5)) == replies.MAX_REPLIES
