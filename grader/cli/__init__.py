@@ -4,33 +4,27 @@ import io
 import signal
 import sys
 import traceback
-from typing import Annotated
 
-import typer
+import click
 
 from grader.cli import course, exam, instructor, student
 from grader.errors import GraderError, UsageError
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-app.add_typer(student.app)
-app.add_typer(exam.app, name="exam")
-app.add_typer(instructor.app)
-app.add_typer(course.app)
-HELP = ("-h", "--help", "--version")
+HELP = ["-h", "--help"]
 
 
-def _version(wanted: bool) -> None:
-    if wanted:
-        from importlib.metadata import version
-
-        print(f"attention-grader {version('attention-grader')}")
-        raise typer.Exit
+class _InOrder(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
 
 
-@app.callback(context_settings={"help_option_names": ["-h", "--help"]})
-def _grade(
-    version: Annotated[bool, typer.Option("--version", callback=_version, help="Show the version.")] = False,
-) -> None:
+@click.group(
+    cls=_InOrder,
+    commands={**student.app.commands, "exam": exam.app, **instructor.app.commands, **course.app.commands},
+    context_settings={"help_option_names": HELP},
+)
+@click.version_option(package_name="attention-grader")
+def grade() -> None:
     """Grade Transformer exercises, and name the mistakes.
 
     \b
@@ -46,12 +40,13 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))  # unwinds, and so ends the workers
-    command, arguments = typer.main.get_command(app), sys.argv[1:]
-    if not arguments or arguments[0] not in (*HELP, *command.commands):  # type: ignore[attr-defined]
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, lambda number, _: sys.exit(128 + number))  # unwinds, and so ends the workers
+    arguments = sys.argv[1:]
+    if not arguments or arguments[0] not in (*HELP, "--version", *grade.commands):
         arguments.insert(0, "run")
     try:
-        command(arguments, prog_name="grade", obj=list(command.commands))  # type: ignore[attr-defined]
+        grade(arguments, prog_name="grade", obj=list(grade.commands))
     except UsageError as error:
         _stop(2, str(error))
     except OSError as error:

@@ -1,50 +1,47 @@
 """The commands that keep a course sound."""
 
+import sys
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
 
-import typer
-from typer import Argument, Option
+import click
 
 from grader import catalog
 from grader.cli import options
-from grader.cli.options import TIMEOUT, Course, Device, Devices, Ids, Jobs, Seed, Timeout, Tracks
+from grader.cli.options import Names
 from grader.errors import UsageError
 
-app = typer.Typer()
+app = click.Group()
 
 
 @app.command()
-def stubs(exercise: Ids = None, course: Course = None) -> None:
+@options.selection
+def stubs(ids: Names, tracks: Names) -> None:
     """Regenerate the stubs from solutions/."""
     from grader.course import stubs
     from grader.report.terminal import Screen
 
-    chosen, screen = catalog.select(exercise or []) or stubs.owned(), Screen()
+    chosen, screen = catalog.select(ids, tracks) or stubs.owned(), Screen()
     for path in stubs.regenerate(chosen):
         screen.say(f"Kept {path}, since someone has worked in it.", "yellow")
     screen.say(f"{len(chosen)} stubs match their solutions.")
 
 
 @app.command()
+@options.selection
+@options.conditions
+@click.option("--seeds", type=click.IntRange(1), default=1, metavar="N", help="Repeat with this many seeds.")
+@options.jobs
 def validate(
-    exercise: Ids = None,
-    track: Tracks = None,
-    seed: Seed = None,
-    seeds: Annotated[int, Option(min=1, metavar="N", help="Repeat with this many seeds.")] = 1,
-    device: Device = Devices.auto,
-    timeout: Timeout = TIMEOUT,
-    jobs: Jobs = None,
-    course: Course = None,
+    ids: Names, tracks: Names, seed: int | None, device: str, timeout: float, seeds: int, jobs: int | None
 ) -> None:
     """Prove the solutions, the stubs and the diagnoses."""
     from grader.course import stubs, validate
     from grader.engine import pool
     from grader.report.terminal import Screen
 
-    chosen, screen = catalog.select(exercise or [], track or []) or stubs.owned(), Screen()
+    chosen, screen = catalog.select(ids, tracks) or stubs.owned(), Screen()
     settings = options.grading(seed, device, timeout)
     claims = [proof for e in chosen for proof in validate.proofs(e)]
     proofs = [replace(proof, seed=settings.seed + n) for n in range(seeds) for proof in claims]
@@ -60,18 +57,15 @@ def validate(
     named = sum(len(validate.edits(e)) for e in chosen)
     counts = f"{len(chosen)} exercises, {named} known mistakes, {len(proofs)} proofs, from seed {settings.seed}"
     screen.say(f"{counts}: {f'{len(problems)} problems' if problems else 'all hold'}.", "bold")
-    raise typer.Exit(3 if broken else int(bool(problems)))
+    sys.exit(3 if broken else int(bool(problems)))
 
 
 @app.command()
-def audit(
-    exercise: Ids = None,
-    track: Tracks = None,
-    seed: Seed = None,
-    timeout: Timeout = 5.0,
-    jobs: Jobs = None,
-    course: Course = None,
-) -> None:
+@options.selection
+@options.seed
+@options.timeout(5.0)
+@options.jobs
+def audit(ids: Names, tracks: Names, seed: int | None, timeout: float, jobs: int | None) -> None:
     """Grade mutants of the solutions, to find holes in the checks."""
     if not find_spec("cosmic_ray"):
         raise UsageError("The audit needs cosmic-ray. In the repository, run: pip install '.[audit]'")
@@ -80,8 +74,8 @@ def audit(
     from grader.engine import pool
     from grader.report.terminal import Screen
 
-    audits = {e.id: Audit(e) for e in catalog.select(exercise or [], track or []) or stubs.owned()}
-    settings, screen = options.grading(seed, Devices.cpu, timeout), Screen()
+    audits = {e.id: Audit(e) for e in catalog.select(ids, tracks) or stubs.owned()}
+    settings, screen = options.grading(seed, "cpu", timeout), Screen()
     proofs = [proof for each in audits.values() for proof in each.proofs(settings.seed)]
     with screen.progress("Grading mutants", len(proofs)) as advance:
         for proof, result in validate.run(proofs, settings, jobs or pool.cores()):
@@ -95,14 +89,13 @@ def audit(
         screen.console.print(screen.text(problem, "red"), soft_wrap=True)
     advice = "Add a check that kills a survivor, or give its reason in solutions/survivors/<id>.toml."
     screen.say(f"Seed {settings.seed}. {advice if problems else 'Every survivor has its reason.'}", "bold")
-    raise typer.Exit(int(bool(problems)))
+    sys.exit(int(bool(problems)))
 
 
 @app.command("cuda-cases")
-def cuda_cases(
-    file: Annotated[Path, Argument(exists=True, dir_okay=False)] = Path("tests/cuda-cases.json"),
-    record: Annotated[bool, Option("--record", help="First record the outcomes on this machine's GPU.")] = False,
-) -> None:
+@click.argument("file", type=options.EXISTING_FILE, default="tests/cuda-cases.json")
+@click.option("--record", is_flag=True, help="First record the outcomes on this machine's GPU.")
+def cuda_cases(file: Path, record: bool) -> None:
     """Compare the simulated GPU with recorded CUDA outcomes."""
     from grader.gpu import cases
     from grader.report.terminal import Screen
@@ -115,4 +108,4 @@ def cuda_cases(
         screen.say(f"{case.code}\n  CUDA: {case.outcome}, simulation: {got}")
     source = f"recorded on {known.recorded_on}" if known.recorded_on else "unconfirmed on a real GPU"
     screen.say(f"{len(known.cases) - len(differing)} of {len(known.cases)} agree. The outcomes are {source}.", "bold")
-    raise typer.Exit(int(any(got == "error" for _, got in differing) or len(differing) > 0.05 * len(known.cases)))
+    sys.exit(int(any(got == "error" for _, got in differing) or len(differing) > 0.05 * len(known.cases)))

@@ -1,28 +1,25 @@
 """The mock assessment's commands."""
 
+import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
-from typer import Argument, Option
+import click
 
 from grader.cli import options
-from grader.cli.options import TIMEOUT, Course, Device, Devices, Html, Json, Junit, SettingsFile, Timeout
 
 if TYPE_CHECKING:
     from grader.student.exam import Exam
 
-app = typer.Typer(help="Sit a timed mock assessment.", no_args_is_help=True, rich_markup_mode=None)
-Folder = Annotated[Path | None, Argument(metavar="[DIR]", help="Default: here, or exam/.")]
+app = click.Group("exam", help="Sit a timed mock assessment.")
 
 
 @app.command()
-def start(
-    folder: Annotated[Path, Argument(metavar="[DIR]", file_okay=False)] = Path("exam"),
-    seed: Annotated[int | None, Option(min=0, max=2**63 - 1, metavar="N", help="Draw these steps again.")] = None,
-    settings: SettingsFile = None,
-    course: Course = None,
-) -> None:
+@click.argument("folder", metavar="[DIR]", type=options.FOLDER, default="exam")
+@options.seed
+@options.settings
+@options.course
+def start(folder: Path, seed: int | None, settings: Path | None) -> None:
     """Draw an exam into a fresh folder, and start the clock."""
     from grader.engine.client import fresh_seed
     from grader.settings import Settings, read
@@ -34,30 +31,30 @@ def start(
 
 
 @app.command()
-def status(folder: Folder = None, course: Course = None) -> None:
+@options.workspace
+@options.course
+def status(path: Path | None) -> None:
     """Show the steps and the time left."""
     from grader.student import exam
 
-    folder = exam.find(folder)
+    folder = exam.find(path)
     _show(folder, exam.read(folder))
 
 
 @app.command()
+@options.workspace
+@options.device
+@options.timeout()
+@options.reports
+@options.course
 def submit(
-    folder: Folder = None,
-    device: Device = Devices.auto,
-    timeout: Timeout = TIMEOUT,
-    json: Json = None,
-    junit: Junit = None,
-    html: Html = None,
-    course: Course = None,
+    path: Path | None, device: str, timeout: float, json: Path | None, junit: Path | None, html: Path | None
 ) -> None:
     """End the exam, and grade it on fresh inputs."""
     from grader.report.terminal import Screen
     from grader.student import exam
 
-    options.refuse_to_overwrite_work(json, junit, html)
-    folder = exam.find(folder)
+    folder = exam.find(path)
     Screen().say(
         "Grading..." if exam.in_progress(folder) else "This exam was submitted before. Its result stands.", "dim"
     )
@@ -65,7 +62,7 @@ def submit(
     assert ended.report is not None
     _show(folder, ended)
     options.write_reports(ended.report, json, junit, html)
-    raise typer.Exit(int(not ended.report.reached_pass_mark))
+    sys.exit(int(not ended.report.reached_pass_mark))
 
 
 def _show(folder: Path, sitting: "Exam") -> None:

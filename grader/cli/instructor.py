@@ -1,31 +1,27 @@
 """An instructor's commands."""
 
 import os
+import sys
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
 
-import typer
-from typer import Argument, Option
+import click
 
 from grader import catalog
 from grader.cli import options
-from grader.cli.options import TIMEOUT, Course, Device, Devices, Ids, Jobs, Seed, SettingsFile, Timeout, Tracks
+from grader.cli.options import Names
 from grader.errors import UsageError
 
-app = typer.Typer()
+app = click.Group()
 
 
 @app.command()
-def release(
-    folder: Annotated[Path, Argument(metavar="DIR", file_okay=False)],
-    track: Tracks = None,
-    exercise: Ids = None,
-    settings: SettingsFile = None,
-    gradescope: Annotated[bool, Option("--gradescope", help="Also build DIR/gradescope/<track>.zip.")] = False,
-    include: Annotated[list[str] | None, Option(metavar="GLOB", help="Files in source/ that are for students.")] = None,
-    course: Course = None,
-) -> None:
+@click.argument("folder", metavar="DIR", type=options.FOLDER)
+@options.selection
+@options.settings
+@click.option("--gradescope", is_flag=True, help="Also build DIR/gradescope/<track>.zip.")
+@click.option("--include", multiple=True, metavar="GLOB", help="Files in source/ that are for the students.")
+def release(folder: Path, ids: Names, tracks: Names, settings: Path | None, gradescope: bool, include: Names) -> None:
     """Build an nbgrader course, with an assignment for each track."""
     if not (find_spec("nbgrader") and find_spec("nbformat")):
         raise UsageError("A release needs nbgrader. In the repository, run: pip install '.[instructor]'")
@@ -37,12 +33,12 @@ def release(
 
     kept = folder / FILE
     terms = read(settings or kept) if settings or kept.exists() else None
-    chosen = (terms or Settings()).narrow(catalog.select(exercise or [], track or [])) or stubs.owned()
-    tracks, screen = {e.track: [other for other in chosen if other.track == e.track] for e in chosen}, Screen()
-    for line in Release(folder, terms, include or []).build(tracks):
+    chosen = (terms or Settings()).narrow(catalog.select(ids, tracks)) or stubs.owned()
+    assignments, screen = {e.track: [other for other in chosen if other.track == e.track] for e in chosen}, Screen()
+    for line in Release(folder, terms, include).build(assignments):
         screen.say(line)
-    for name in tracks if gradescope else ():
-        autograder.build(folder / "gradescope" / f"{name}.zip", tracks[name], terms)
+    for name in assignments if gradescope else ():
+        autograder.build(folder / "gradescope" / f"{name}.zip", assignments[name], terms)
         screen.say(f"Built {folder / 'gradescope' / name}.zip")
     screen.say(
         f"Next: hand out the notebooks, or run `nbgrader release_assignment {chosen[0].track}` in {folder}.", "bold"
@@ -50,20 +46,29 @@ def release(
 
 
 @app.command("class")
+@click.argument("path", type=options.EXISTING)
+@click.option("--out", type=options.FOLDER, required=True, help="Where the results go.")
+@click.option("--title", default="Transformers", help="The assignment's name, for the class page and Canvas.")
+@options.selection
+@options.settings
+@options.conditions
+@options.jobs
 def class_(
-    path: Annotated[Path, Argument(exists=True, help="A folder of students, an nbgrader course or an LMS zip.")],
-    out: Annotated[Path, Option("--out", metavar="OUT", file_okay=False, help="Where the results go.")],
-    exercise: Ids = None,
-    track: Tracks = None,
-    settings: SettingsFile = None,
-    title: Annotated[str, Option(help="The assignment's name, for the class page and Canvas.")] = "Transformers",
-    jobs: Jobs = None,
-    seed: Seed = None,
-    device: Device = Devices.auto,
-    timeout: Timeout = TIMEOUT,
-    course: Course = None,
+    path: Path,
+    out: Path,
+    title: str,
+    ids: Names,
+    tracks: Names,
+    settings: Path | None,
+    seed: int | None,
+    device: str,
+    timeout: float,
+    jobs: int | None,
 ) -> None:
-    """Grade a whole class. Run it again to resume or update."""
+    """Grade a whole class.
+
+    PATH is a folder of students, an nbgrader course, or a Canvas or Moodle zip. Run it again to resume or update.
+    """
     from grader import storage
     from grader.classroom import batch
     from grader.engine import pool
@@ -79,7 +84,7 @@ def class_(
             os.environ.setdefault(catalog.COURSE_VARIABLE, str(path.resolve()))
         settings = settings or (path / FILE if (path / FILE).exists() else None)
     terms, screen, summary, new = read(settings) if settings else None, Screen(), classes.Summary(), 0
-    chosen = (terms or Settings()).narrow(catalog.select(exercise or [], track or []))
+    chosen = (terms or Settings()).narrow(catalog.select(ids, tracks))
     with roster.students(path, out) as students:
         if not students:
             raise UsageError(f"There are no submissions in {path}. It should hold a folder or a notebook a student.")
@@ -102,4 +107,4 @@ def class_(
     if summary.sample and summary.sample.confined is False:
         screen.say(words.UNCONFINED, "yellow")
     screen.say(f"Next: open {out / 'index.html'}. The scores are in grades.csv and canvas.csv.", "bold")
-    raise typer.Exit(3 if summary.statuses["grader_error"] else 0)
+    sys.exit(3 if summary.statuses["grader_error"] else 0)

@@ -1,12 +1,11 @@
 """The options that several commands take."""
 
 import os
-from enum import Enum
+from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Any
 
-import typer
-from typer import Option
+import click
 
 from grader import catalog
 
@@ -14,62 +13,85 @@ if TYPE_CHECKING:
     from grader.engine.client import Options
     from grader.results import Report
 
+Names = tuple[str, ...]
+EXISTING = click.Path(exists=True, path_type=Path)
+EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+EXISTING_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+FILE = click.Path(dir_okay=False, path_type=Path)
+FOLDER = click.Path(file_okay=False, path_type=Path)
 
-class Devices(str, Enum):
-    auto = "auto"
-    cpu = "cpu"
-    cuda = "cuda"
+
+def _together(*options: Callable[..., Any]) -> Callable[..., Any]:
+    def decorate(command: Any) -> Any:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
 
 
-def _use_course(folder: Path | None) -> None:
+def _use_course(_context: object, _option: object, folder: Path | None) -> None:
     if folder:
         os.environ[catalog.COURSE_VARIABLE] = str(folder.resolve())
 
 
-def _seconds(value: float) -> float:
+def _seconds(_context: object, _option: object, value: float) -> float:
     if not 0 < value <= 10**6:
-        raise typer.BadParameter("give a number of seconds above 0, up to a million.")
+        raise click.BadParameter("give a number of seconds above 0, up to a million.")
     return value
 
 
-TIMEOUT = 30.0
-Ids = Annotated[list[str] | None, Option("--exercise", "-e", metavar="ID", help="Select an exercise. Repeatable.")]
-Tracks = Annotated[list[str] | None, Option("--track", metavar="T", help="Select a track. Repeatable.")]
-Seed = Annotated[int | None, Option(min=0, max=2**63 - 1, metavar="N", help="Replay these inputs. Default: fresh.")]
-Device = Annotated[Devices, Option(help="Where GPU checks run. cpu simulates a GPU.")]
-Timeout = Annotated[float, Option(metavar="SECONDS", callback=_seconds, help="The limit for each exercise.")]
-Jobs = Annotated[int | None, Option("--jobs", "-j", min=1, metavar="N", help="Default: all cores.")]
-Verbose = Annotated[bool, Option("--verbose", "-v", help="Show every check, and what your code printed.")]
-Json = Annotated[Path | None, Option("--json", metavar="FILE", dir_okay=False, help="Also write JSON.")]
-Junit = Annotated[Path | None, Option(metavar="FILE", dir_okay=False, help="Also write JUnit XML.")]
-Html = Annotated[Path | None, Option(metavar="FILE", dir_okay=False, help="Also write a page with pictures.")]
-Workspace = Annotated[Path | None, typer.Argument(exists=True, file_okay=False, help="Default: exercises/, or here.")]
-SettingsFile = Annotated[
-    Path | None, Option("--settings", metavar="FILE", exists=True, dir_okay=False, help="An exam's TOML settings.")
-]
-Course = Annotated[
-    Path | None,
-    Option(
-        metavar="DIR",
-        exists=True,
-        file_okay=False,
-        is_eager=True,
-        callback=_use_course,
-        help="The folder with solutions/ and your own catalog/. Default: here.",
-    ),
-]
+def _seed(_context: object, _option: object, value: int | None) -> int | None:
+    if value is not None and not 0 <= value < 2**63:
+        raise click.BadParameter("give a whole number from 0 up, of at most 18 digits.")
+    return value
 
 
-def grading(seed: int | None, device: Devices, timeout: float) -> "Options":
+def _not_work(_context: object, _option: object, path: Path | None) -> Path | None:
+    if path and path.suffix.lower() in (".py", ".ipynb"):
+        raise click.BadParameter(f"{path} looks like your work. Give the report a name of its own.")
+    return path
+
+
+def _report(name: str, help: str) -> Callable[..., Any]:
+    return click.option(name, type=FILE, callback=_not_work, help=help)
+
+
+def timeout(default: float = 30.0) -> Callable[..., Any]:
+    words = f"The limit for each exercise. Default: {default:g}."
+    return click.option("--timeout", default=default, metavar="SECONDS", callback=_seconds, help=words)
+
+
+exercise = click.option("--exercise", "-e", "ids", multiple=True, metavar="ID", help="Select an exercise. Repeatable.")
+track = click.option("--track", "tracks", multiple=True, metavar="T", help="Select a track. Repeatable.")
+seed = click.option("--seed", type=int, callback=_seed, metavar="N", help="Replay a seed. Default: fresh.")
+device = click.option(
+    "--device", type=click.Choice(["auto", "cpu", "cuda"]), default="auto", help="For GPU checks. cpu simulates a GPU."
+)
+jobs = click.option("--jobs", "-j", type=click.IntRange(1), metavar="N", help="Default: all cores.")
+verbose = click.option("--verbose", "-v", is_flag=True, help="Show every check, and what your code printed.")
+json = _report("--json", "Also write JSON.")
+settings = click.option("--settings", type=EXISTING_FILE, help="An exam's TOML settings.")
+workspace = click.argument("path", type=EXISTING_FOLDER, required=False)
+course = click.option(
+    "--course",
+    type=EXISTING_FOLDER,
+    metavar="DIR",
+    expose_value=False,
+    callback=_use_course,
+    help="The folder with solutions/ and your own catalog/. Default: here.",
+)
+selection = _together(exercise, track, course)
+conditions = _together(seed, device, timeout())
+reports = _together(
+    json, _report("--junit", "Also write JUnit XML."), _report("--html", "Also write a page with pictures.")
+)
+
+
+def grading(seed: int | None, device: str, timeout: float) -> "Options":
     from grader.engine.client import Options, fresh_seed
 
-    return Options(fresh_seed() if seed is None else seed, device.value, timeout)
-
-
-def refuse_to_overwrite_work(*paths: Path | None) -> None:
-    for path in paths:
-        if path and path.suffix.lower() in (".py", ".ipynb"):
-            raise typer.BadParameter(f"{path} looks like your work. Give the report a name of its own.")
+    return Options(fresh_seed() if seed is None else seed, device, timeout)
 
 
 def write_reports(report: "Report", json: Path | None, junit: Path | None, html: Path | None) -> None:

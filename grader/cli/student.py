@@ -1,60 +1,44 @@
 """A student's commands."""
 
+import sys
 from functools import partial
 from pathlib import Path
-from typing import Annotated
 
-import typer
-from typer import Argument, Option
+import click
 
 from grader import catalog
 from grader.cli import options
-from grader.cli.options import (
-    TIMEOUT,
-    Course,
-    Device,
-    Devices,
-    Html,
-    Ids,
-    Json,
-    Junit,
-    Seed,
-    Timeout,
-    Tracks,
-    Verbose,
-    Workspace,
-)
+from grader.cli.options import Names
 from grader.errors import UsageError
 
-app = typer.Typer()
-Id = Annotated[str, Argument(metavar="ID", help="An exercise, as `grade list` names it.")]
+app = click.Group()
 
 
 @app.command()
+@click.argument("targets", metavar="[PATH | ID]...", nargs=-1)
+@options.selection
+@options.conditions
+@options.reports
+@options.verbose
 def run(
-    context: typer.Context,
-    targets: Annotated[
-        list[str] | None, Argument(metavar="[PATH | ID]...", help="Default: exercises/, or here.")
-    ] = None,
-    exercise: Ids = None,
-    track: Tracks = None,
-    seed: Seed = None,
-    device: Device = Devices.auto,
-    timeout: Timeout = TIMEOUT,
-    json: Json = None,
-    junit: Junit = None,
-    html: Html = None,
-    verbose: Verbose = False,
-    course: Course = None,
+    targets: Names,
+    ids: Names,
+    tracks: Names,
+    seed: int | None,
+    device: str,
+    timeout: float,
+    json: Path | None,
+    junit: Path | None,
+    html: Path | None,
+    verbose: bool,
 ) -> None:
     """Grade a folder, a .py file or a notebook. The default."""
     from grader.engine.client import Engine
     from grader.student.practice import Practice
 
-    options.refuse_to_overwrite_work(json, junit, html)
-    path, ids = _path_and_ids(targets or [], context.obj)
-    practice = Practice(path, [*ids, *(exercise or [])], track or [])
-    with Engine(device.value) as engine:
+    path, named = _path_and_ids(targets)
+    practice = Practice(path, [*named, *ids], tracks)
+    with Engine(device) as engine:
         settings = options.grading(seed, device, timeout)
         graded, results = practice.grade(engine, settings), []
         from grader.report.terminal import Screen  # while the worker imports torch
@@ -69,10 +53,10 @@ def run(
     if unsaved := practice.record(results):
         screen.say(unsaved, "yellow")
     options.write_reports(report, json, junit, html)
-    raise typer.Exit(3 if report.grader_failed else int(not report.passed))
+    sys.exit(3 if report.grader_failed else int(not report.passed))
 
 
-def _path_and_ids(targets: list[str], commands: list[str]) -> tuple[Path, list[str]]:
+def _path_and_ids(targets: Names) -> tuple[Path, list[str]]:
     from grader.student import workspace
 
     known = catalog.exercises()
@@ -83,25 +67,27 @@ def _path_and_ids(targets: list[str], commands: list[str]) -> tuple[Path, list[s
             inside = workspace.default() / path
             raise UsageError(f"{path} doesn't exist." + (f" Did you mean {inside}?" if inside.exists() else ""))
         if not path.exists():
-            raise catalog.unknown("folder, exercise or command", str(path), [*known, *commands])
+            raise catalog.unknown("folder, exercise or command", str(path), [*known, *click.get_current_context().obj])
     if len(paths) > 1:
         raise UsageError("Give one folder or file. To grade several exercises, name them: grade attention causal_mask")
     return paths[0] if paths else workspace.default(), ids
 
 
 @app.command()
+@click.argument("path", type=options.EXISTING, required=False)
+@click.option("--poll", is_flag=True, help="Keep reading the files, for WSL and network folders.")
+@options.selection
+@options.conditions
+@options.verbose
 def watch(
-    path: Annotated[
-        Path | None, Argument(exists=True, help="A folder or a notebook. Default: exercises/, or here.")
-    ] = None,
-    exercise: Ids = None,
-    track: Tracks = None,
-    poll: Annotated[bool, Option("--poll", help="Keep reading the files, for WSL and network folders.")] = False,
-    seed: Seed = None,
-    device: Device = Devices.auto,
-    timeout: Timeout = TIMEOUT,
-    verbose: Verbose = False,
-    course: Course = None,
+    path: Path | None,
+    poll: bool,
+    ids: Names,
+    tracks: Names,
+    seed: int | None,
+    device: str,
+    timeout: float,
+    verbose: bool,
 ) -> None:
     """Grade each time that you save."""
     from grader.engine.client import Engine
@@ -109,23 +95,20 @@ def watch(
     from grader.student.practice import Practice
     from grader.student.watch import Watch
 
-    look = partial(Practice, path or workspace.default(), exercise or [], track or [])
-    with Engine(device.value) as engine:
+    look = partial(Practice, path or workspace.default(), ids, tracks)
+    with Engine(device) as engine:
         Watch(look, engine, options.grading(seed, device, timeout), verbose).run(poll)
 
 
 @app.command()
-def init(
-    folder: Annotated[Path, Argument(metavar="DIR")],
-    track: Tracks = None,
-    exercise: Ids = None,
-    course: Course = None,
-) -> None:
+@click.argument("folder", metavar="DIR", type=options.FOLDER)
+@options.selection
+def init(folder: Path, ids: Names, tracks: Names) -> None:
     """Write the stubs into a folder. Overwrites nothing."""
     from grader.report.terminal import Screen
     from grader.student import workspace
 
-    chosen = catalog.select(exercise or [], track or []) or list(catalog.exercises().values())
+    chosen = catalog.select(ids, tracks) or list(catalog.exercises().values())
     written, kept = workspace.create(folder, chosen)
     screen = Screen()
     screen.say(f"Wrote {len(written)} files to {folder}." + (f" Kept the {len(kept)} that were there." if kept else ""))
@@ -133,17 +116,20 @@ def init(
 
 
 @app.command("list")
-def list_(path: Workspace = None, track: Tracks = None, json: Json = None, course: Course = None) -> None:
+@options.workspace
+@options.track
+@options.json
+@options.course
+def list_(path: Path | None, tracks: Names, json: Path | None) -> None:
     """List the exercises, with your progress."""
     from grader import storage
     from grader.report.terminal import Screen
     from grader.student import overview, progress, workspace
     from grader.submissions.submission import Submission
 
-    options.refuse_to_overwrite_work(json)
     folder, chosen = (
         path or workspace.default(),
-        catalog.select(tracks=track or []) or catalog.exercises().values(),
+        catalog.select(tracks=tracks) or catalog.exercises().values(),
     )
     rows = progress.standings(progress.read(folder), Submission.at(folder), chosen)
     overview.show(Screen(), rows)
@@ -152,7 +138,10 @@ def list_(path: Workspace = None, track: Tracks = None, json: Json = None, cours
 
 
 @app.command()
-def hint(id: Id, path: Workspace = None, course: Course = None) -> None:
+@click.argument("id")
+@options.workspace
+@options.course
+def hint(id: str, path: Path | None) -> None:
     """Get a hint. Ask again for a stronger one."""
     from grader.report.terminal import Screen
     from grader.student import overview, workspace
@@ -161,7 +150,10 @@ def hint(id: Id, path: Workspace = None, course: Course = None) -> None:
 
 
 @app.command()
-def reset(id: Id, path: Workspace = None, course: Course = None) -> None:
+@click.argument("id")
+@options.workspace
+@options.course
+def reset(id: str, path: Path | None) -> None:
     """Restore a stub, and keep a copy of your file."""
     from grader.report.terminal import Screen
     from grader.student import workspace
@@ -171,12 +163,11 @@ def reset(id: Id, path: Workspace = None, course: Course = None) -> None:
 
 
 @app.command()
-def demo(
-    name: Annotated[str | None, Argument(metavar="NAME", help="Leave it out to list the demos.")] = None,
-    path: Annotated[Path | None, Argument(exists=True, help="Your folder or notebook.")] = None,
-    model: Annotated[str | None, Option(metavar="NAME | DIR", help="Use another model.")] = None,
-    text: Annotated[str | None, Option(help="Use a sentence of your own.")] = None,
-) -> None:
+@click.argument("name", required=False)
+@click.argument("path", type=options.EXISTING, required=False)
+@click.option("--model", metavar="NAME | DIR", help="Use another model.")
+@click.option("--text", help="Use a sentence of your own.")
+def demo(name: str | None, path: Path | None, model: str | None, text: str | None) -> None:
     """Run your code on real pretrained weights."""
     from grader.demos import DEMOS
     from grader.report.terminal import Screen
@@ -193,7 +184,7 @@ def demo(
     for id in waiting:
         screen.say(f"This demo runs your {id}, which doesn't pass yet. `grade {id}` shows what is left to do.")
     if waiting:
-        raise typer.Exit(1)
+        sys.exit(1)
     from grader.demos.stage import perform
 
-    raise typer.Exit(int(not perform(name, programs, screen, model, text)))
+    sys.exit(int(not perform(name, programs, screen, model, text)))

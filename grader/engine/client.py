@@ -25,7 +25,6 @@ from grader.results import ExerciseResult, Report
 from grader.submissions.planning import plan
 from grader.submissions.submission import Submission
 
-TIMEOUT = 30.0
 WORKER_ENVIRONMENT = {
     **dict.fromkeys(("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1"),
     **dict.fromkeys(("HF_HUB_OFFLINE", "HF_HUB_DISABLE_PROGRESS_BARS", "HF_DEACTIVATE_ASYNC_LOAD"), "1"),
@@ -56,7 +55,7 @@ def python_path() -> str:
 class Options:
     seed: int = field(default_factory=fresh_seed)
     device: str = "auto"
-    timeout: float = TIMEOUT
+    timeout: float = 30.0
 
 
 class Engine:

@@ -2,6 +2,7 @@
 
 import queue
 import sys
+import threading
 from collections.abc import Callable
 from contextlib import nullcontext
 from pathlib import PurePosixPath
@@ -33,7 +34,7 @@ class Watch:
         self.practice, self.screen = look(), Screen()
         self.interactive = sys.stdin.isatty() and sys.stdout.isatty()
         self.inbox = queue.SimpleQueue[str | set[str]]()  # keys, and the names of saved files
-        self.overtaken = False
+        self.overtaken, self._telling = False, threading.Lock()
         self.results: dict[str, ExerciseResult] = {}  # only ever for the files as they are now
         self.focus = ""
         self._remembered: dict[bytes, ExerciseResult] = {}
@@ -46,7 +47,7 @@ class Watch:
             self.engine.wait()
             saved: set[str] | None = set()
             while True:
-                if saved is not None and self.inbox.empty() and self._regrade(saved):
+                if saved is not None and self._caught_up() and self._regrade(saved):
                     saved = None
                 event = self.inbox.get()
                 if isinstance(event, set):
@@ -58,14 +59,21 @@ class Watch:
 
     def _tell(self, event: str | set[str]) -> None:
         urgent = isinstance(event, set) or event in QUIT
-        self.overtaken |= urgent
-        self.inbox.put(event)
-        if urgent:
-            self.engine.cancel()
+        with self._telling:
+            self.overtaken |= urgent
+            if urgent:
+                self.engine.cancel()
+            self.inbox.put(event)
+
+    def _caught_up(self) -> bool:
+        """Whether a run may begin. The lock keeps an earlier save from cancelling it."""
+        with self._telling:
+            self.overtaken = not self.inbox.empty()
+            return not self.overtaken
 
     def _regrade(self, saved: set[str]) -> bool:
         """The saved file comes first. Whatever hasn't changed is remembered, so the rest costs little."""
-        self.overtaken, before, self.results = False, self.results, {}
+        before, self.results = self.results, {}
         if self.interactive and saved:
             self.screen.console.clear()
             self.screen.say(f"Grading {', '.join(sorted(saved))}...", "dim")
