@@ -22,7 +22,8 @@ the optimizer update the parameters.
 - `loader` is a `DataLoader`. Each batch is a plain dict of `"input_ids"` (B, S),
   `"attention_mask"` (B, S) and `"labels"` (B,). Any size from 1 up works, and the
   last batch may be smaller than the rest.
-- The model may arrive in eval mode. It is trained in train mode.
+- The model may arrive in eval mode. It is trained in train mode. Before the first
+  epoch it has no gradients.
 - The model is already on `device`. The batches are on the CPU.
 - A batch's loss is the cross-entropy of its logits, averaged over its examples.
 - Every batch gives one step, in the loader's order, from its own gradients alone.

@@ -78,8 +78,9 @@ def _load(model: Any, gpt2: Any) -> bool:
 
 def _layers(model: Any, gpt2: Any) -> Iterator[tuple[Any, Any]]:
     for block, source in zip(model.blocks, gpt2.h):
-        yield from ((block.norm1, source.ln_1), (block.ffn[0], source.mlp.c_fc))
-        yield from ((block.norm2, source.ln_2), (block.ffn[2], source.mlp.c_proj))
+        widen, narrow = (layer for layer in block.ffn.modules() if isinstance(layer, nn.Linear))
+        yield from ((block.norm1, source.ln_1), (widen, source.mlp.c_fc))
+        yield from ((block.norm2, source.ln_2), (narrow, source.mlp.c_proj))
     yield model.final_norm, gpt2.ln_f
 
 

@@ -50,6 +50,7 @@ class Training:
     gain: float = GENTLE
     pace: float = 0.3
     momentum: float = 0.0
+    grouped: bool = False  # the encoder and the head each have a group, and a learning rate
 
     def __post_init__(self) -> None:
         self.model = TinyClassifier(self.lab, self.gain).to(self.lab.device).eval()
@@ -57,7 +58,13 @@ class Training:
         rows: Any = [self._example(number) for number in range(self.examples)]
         self.loader = DataLoader(rows, batch_size=self.B)
         rate = self.pace / self.gain / min(self.gain, 1)
-        self.optimizer = torch.optim.SGD(self.model.parameters(), lr=rate, momentum=self.momentum)
+        groups: list[dict[str, Any]] = [
+            {"params": self.model.bert.parameters(), "lr": rate / 2},
+            {"params": self.model.classifier.parameters()},
+        ]
+        self.optimizer = torch.optim.SGD(
+            groups if self.grouped else self.model.parameters(), lr=rate, momentum=self.momentum
+        )
         self.stepped: list[list[Tensor]] = []  # the gradients of each step: the tensors themselves, not copies
         self.optimizer.register_step_post_hook(
             lambda *_: self.stepped.append([p.grad for p in self.model.parameters() if p.grad is not None])
@@ -191,6 +198,12 @@ def second_epoch(answer: Any, lab: Lab) -> dict[str, Named]:
     return training.changes(answer, " after one epoch") | training.changes(answer, " after two epochs")
 
 
+@check("gradient", weight=0.25, tolerance=Tolerance.VALUES / STEEP)
+def groups(answer: Any, lab: Lab) -> dict[str, Named]:
+    """Works with an optimizer that has two groups of parameters."""
+    return Training(lab, examples=4, gain=STEEP, grouped=True).changes(answer)
+
+
 @check("shape", weight=0.5)
 def sizes(answer: Any, lab: Lab) -> dict[str, Named]:
     """Works with a smaller last batch, and with sizes of 1."""
@@ -235,6 +248,7 @@ CHECKS = [
     plain_float,
     train_mode,
     second_epoch,
+    groups,
     sizes,
     uneven_loss,
     device,

@@ -46,6 +46,12 @@ def _not_moved(evidence: Evidence) -> str | None:
     return "device" if WRONG_DEVICE.search(verdict.error) and not evidence.clue("device", "reached_backward") else None
 
 
+def _squeezes(evidence: Evidence) -> str | None:
+    """Batches of one crash in the loss, which finds an axis missing."""
+    lost_axis = raises(r"target batch_size \(0\)|size mismatch \(got input: \[\d+\]", "sizes")
+    return lost_axis(evidence) if evidence.passed("steps") else None
+
+
 UNCLIPPED = _loop(clip=lambda _: None)
 
 MISTAKES = [
@@ -78,5 +84,6 @@ MISTAKES = [
     ),
     Mistake("dict-moved-whole", when=raises("'dict' object has no attribute 'to'")),
     Mistake("batch-not-moved", when=_not_moved),
+    Mistake("squeezes-size-one", when=_squeezes),
     Mistake("hard-coded-cuda"),
 ]

@@ -14,6 +14,10 @@ UNNAMED = {
         "With large gradients, a later step isn't the expected one. Clip on every batch, and keep the optimizer's "
         "state. A `model.parameters()` that is saved in a variable is empty after its first use."
     ),
+    "groups": (
+        "With two groups in `optimizer.param_groups`, the step isn't the expected one. Clip all of the model's "
+        "gradients together, and leave each group its own learning rate."
+    ),
 }
 
 

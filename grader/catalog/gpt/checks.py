@@ -6,22 +6,57 @@ import torch
 import transformers.models.gpt2.modeling_gpt2  # noqa: F401  (preloaded, because the ban watches it)
 from torch import Tensor, nn
 
-from grader.authoring import Broken, Call, Case, Check, Lab, Named, check
+from grader.authoring import Broken, Case, Check, Lab, Named, check
+from grader.catalog.encoder_block.checks import BlockCall
 from grader.results import Kind
 
 # The two GELUs differ by up to 5e-4. One check tells them apart, and the others are loose enough not to.
 ACTIVATION, LOOSE = 2e-5, 3e-3
 NEAR_TIE = 1e-3  # as a share of the range of the logits
-BIASED = ("ffn.0", "ffn.2", "norm1", "norm2")
-BLOCK_LAYERS = (*BIASED, *(f"self_attn.W_{name}" for name in "qkvo"))
+NAMED_LAYERS = ("norm1", "norm2", *(f"self_attn.W_{name}" for name in "qkvo"))
+BIASED = {
+    "blocks.0.ffn.0": "the first Linear of `ffn`",
+    "blocks.0.ffn.2": "the second Linear of `ffn`",
+    "blocks.0.norm1": "`norm1`",
+    "blocks.0.norm2": "`norm2`",
+    "final_norm": "`final_norm`",
+}
 SHAPE = "the shape of the result"
 WIDTH = "the width inside `ffn`"
 GREEDY = "each new token has the highest logit, given the text before it"
 
 
-def _layers(num_layers: int) -> list[str]:
-    blocks = [f"blocks.{number}.{name}" for number in range(num_layers) for name in BLOCK_LAYERS]
-    return ["token_embedding", "position_embedding", *blocks, "final_norm"]
+def _block_layers(block: nn.Module) -> dict[str, Any]:
+    """Those in `ffn` are found by their type, since they may have names, or a Dropout between them."""
+    ffn = Lab.attribute(block, "ffn")
+    linears = [layer for layer in ffn.modules() if isinstance(layer, nn.Linear)] if isinstance(ffn, nn.Module) else []
+    if len(linears) != 2:
+        raise Broken("`ffn` should be an nn.Sequential with two separate Linear layers in it.")
+    for path in NAMED_LAYERS:
+        Lab.attribute(block, f"{path}.weight")
+    return {path: Lab.attribute(block, path) for path in NAMED_LAYERS} | dict(zip(("ffn.0", "ffn.2"), linears))
+
+
+class OneBlock(BlockCall):
+    def layers(self, module: nn.Module, lab: Lab, c: Case) -> dict[str, Any]:
+        return _block_layers(module)
+
+
+class WholeModel(BlockCall):
+    def layers(self, module: nn.Module, lab: Lab, c: Case) -> dict[str, Any]:
+        blocks = lab.attribute(module, "blocks")
+        if not isinstance(blocks, nn.ModuleList | nn.Sequential):
+            lab.clues["plain_list"] = isinstance(blocks, list | tuple)
+            raise Broken("`blocks` should be an nn.ModuleList.")
+        if len(blocks) != c.layers:
+            raise Broken(f"With num_layers = {c.layers}, `blocks` should hold that many blocks, not {len(blocks)}.")
+        found = {}
+        for path in ("token_embedding", "position_embedding", "final_norm"):
+            lab.attribute(module, f"{path}.weight")
+            found[path] = lab.attribute(module, path)
+        for number, each in enumerate(blocks):
+            found |= {f"blocks.{number}.{path}": layer for path, layer in _block_layers(each).items()}
+        return found
 
 
 def _tokens(lab: Lab, c: Case) -> dict[str, Any]:
@@ -30,25 +65,23 @@ def _tokens(lab: Lab, c: Case) -> dict[str, Any]:
     return {"input_ids": ids}
 
 
-block = Call(
+block = OneBlock(
     "GPTBlock",
     {"B": 2, "S": 5, "H": 3, "d_k": 6},
     lambda lab, c: {"x": lab.randn(c.B, c.S, c.H * c.d_k), "mask": torch.ones(c.S, c.S, dtype=torch.bool).tril()},
     {"output": "batch token d_model"},
     construct=lambda lab, c: (c.H * c.d_k, c.H),
-    weights=BLOCK_LAYERS,
     differentiable=["x"],
     tolerance=LOOSE,
     prefix="block",
 )
 feed_forward = replace(block, method="ffn", inputs=lambda lab, c: {"x": lab.randn(c.B, c.S, c.H * c.d_k)})
-model = Call(
+model = WholeModel(
     "GPT",
     {"B": 4, "S": 5, "H": 3, "d_k": 6, "vocab": 23, "max_len": 11, "layers": 2},
     _tokens,
     {"logits": "batch position token"},
     construct=lambda lab, c: (c.vocab, c.max_len, c.H * c.d_k, c.H, c.layers),
-    weights=_layers(2),
     tolerance=LOOSE,
 )
 generation = replace(
@@ -64,24 +97,20 @@ generation = replace(
 def ffn(answer: Any, lab: Lab) -> dict[str, Named]:
     """A block's `ffn` matches GPT-2's."""
     module = feed_forward.build(answer, lab)
-    width = Named(len(lab.attribute(module, "ffn.0.weight")), call=lab.call)
+    width = Named(len(_block_layers(module)["ffn.0"].weight), call=lab.call)
     return {WIDTH: width} | feed_forward.invoke(module, lab, feed_forward.arguments(lab))
 
 
 @check("behavior", weight=0.75, tolerance=LOOSE)
 def layers(answer: Any, lab: Lab) -> Iterator[tuple[str, Named]]:
     """Has the biases and the LayerNorms that the stub describes."""
-    module = replace(model, weights=()).build(answer, lab)
-    if isinstance(lab.attribute(module, "blocks"), list | tuple):
-        lab.clues["plain_list"] = True
-        raise Broken("`blocks` should be an nn.ModuleList.")
-    lab.fill(module, *model.weights)
-    for path in [*(f"blocks.0.{name}" for name in BIASED), "final_norm"]:
-        layer = lab.attribute(module, path)
-        yield f"`{path}` has a bias", Named(getattr(layer, "bias", None) is not None, call=lab.call)
+    found = model.layers(model.build(answer, lab), lab, Case(**model.case))
+    for path, name in BIASED.items():
+        layer = found[path]
+        yield f"{name} has a bias", Named(getattr(layer, "bias", None) is not None, call=lab.call)
         if "norm" in path:
             small = 0.003 * lab.randn(2, 3, len(layer.weight))
-            yield f"`{path}` of small numbers, where eps matters", Named(layer(small), call=lab.call)
+            yield f"{name} of small numbers, where eps matters", Named(layer(small), call=lab.call)
 
 
 @check(weight=5, tolerance=LOOSE)
@@ -98,7 +127,7 @@ def logits(answer: Any, lab: Lab) -> dict[str, Named]:
 def depth(answer: Any, lab: Lab) -> Iterator[tuple[str, Named]]:
     """Works with one block and with three."""
     for count in (1, 3):
-        seen = replace(model, weights=_layers(count)).observe(answer, lab, layers=count, H=2, d_k=5)
+        seen = model.observe(answer, lab, layers=count, H=2, d_k=5)
         yield from ((f"{name} with num_layers = {count}", value) for name, value in seen.items())
 
 
@@ -158,6 +187,22 @@ def _generates(id: str, title: str, *cases: Mapping[str, Any], kind: Kind = "beh
     return Check(id, title, probe, kind, weight)
 
 
+@check("behavior", weight=0.25)
+def generate_any_token(answer: Any, lab: Lab) -> Iterator[tuple[str, Named]]:
+    """`generate` treats every token alike, and has no end token."""
+    changes = {"vocab": 5, "B": 1, "new": 4}
+    module = generation.build(answer, lab, **changes)
+    table, norm = module.token_embedding.weight, module.final_norm
+    if getattr(norm, "bias", None) is None:
+        raise Broken("`final_norm` should have a bias.")
+    table.copy_(torch.eye(*table.shape))
+    norm.weight.zero_()
+    for token in range(len(table)):
+        norm.bias.copy_(table[token])  # now this token always has the highest logit
+        for name, value in _generated(module, lab, changes):
+            yield f"{name}, when token {token} is always the likeliest", Named(value, call=lab.call)
+
+
 SHORT = {"max_len": 4}
 
 CHECKS = [
@@ -181,6 +226,7 @@ CHECKS = [
     _generates(
         "generate-long", "`generate` goes on past max_len", SHORT, SHORT | {"B": 128, "S": 6, "new": 1}, weight=1.5
     ),
+    generate_any_token,
     block.gradients(weight=0.5),
     model.gradients(weight=2),
     model.dtype(),

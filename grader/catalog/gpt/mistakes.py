@@ -4,7 +4,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from grader.authoring import Evidence, Mistake, fails, subject
+from grader.authoring import Evidence, Mistake, fails, raises, subject
 from grader.authoring.mistakes import Rule
 from grader.catalog.attention.mistakes import Faulty
 from grader.catalog.gpt import oracle
@@ -49,6 +49,7 @@ def _faulty(
     embed: Callable[[Tensor, Tensor], Tensor] = torch.add,
     final_norm: bool = True,
     shared: bool = False,
+    head: Branch = lambda table: table,
     finish: Branch = lambda logits: logits,
 ) -> Any:
     class GPTBlock(oracle.GPTBlock):
@@ -76,7 +77,7 @@ def _faulty(
             x = embed(self.token_embedding(input_ids), self.position_embedding.weight[:length])
             for block in self.blocks:
                 x = block(x, model_mask(torch.ones(length, length)))
-            return finish((self.final_norm(x) if final_norm else x) @ self.token_embedding.weight.T)
+            return finish((self.final_norm(x) if final_norm else x) @ head(self.token_embedding.weight).T)
 
     return subject(oracle, GPTBlock=GPTBlock, GPT=GPT)
 
@@ -112,6 +113,7 @@ def _badly_cropped(evidence: Evidence) -> str | None:
 MISTAKES = [
     Mistake("exact-gelu", _faulty(nn.GELU())),
     Mistake("relu-for-gelu", _faulty(nn.ReLU())),
+    Mistake("missing-activation", _faulty(nn.Identity())),
     Mistake("post-norm", _faulty(first=_post_norm, second=_post_norm)),
     *(
         Mistake(id, _faulty(first=way, second=way), _faulty(first=way), _faulty(second=way))
@@ -133,6 +135,8 @@ MISTAKES = [
     Mistake("missing-final-norm", _faulty(final_norm=False)),
     Mistake("blocks-shared", _faulty(shared=True)),
     Mistake("softmax-on-logits", _faulty(finish=lambda x: x.softmax(-1)), _faulty(finish=lambda x: x.log_softmax(-1))),
+    Mistake("head-detached", _faulty(head=Tensor.detach)),
+    Mistake("residual-in-place", when=raises("modified by an inplace operation", "block-gradients")),
     Mistake("ffn-wrong-width", when=lambda evidence: "ffn" if evidence.verdicts["ffn"].observation == WIDTH else None),
     Mistake("head-not-tied", when=_wrong_logits("own_head")),
     Mistake("head-has-bias", when=_wrong_logits("head_bias")),

@@ -14,7 +14,8 @@ class Measurement(Call):
     """A call whose result is one number, as a float or as a tensor with no axes."""
 
     def invoke(self, subject: Any, lab: Lab, arguments: Mapping[str, Any], /, **changes: Any) -> dict[str, Named]:
-        seen = super().invoke(subject, lab, arguments, **changes)
+        with torch.enable_grad():  # as outside the grader
+            seen = super().invoke(subject, lab, arguments, **changes)
         number = seen[CHANGE].value
         if isinstance(number, Tensor) and number.dim() == 0:
             seen[CHANGE].value = number.item()
@@ -40,8 +41,15 @@ def _experiment(lab: Lab, c: Case) -> dict[str, Any]:
     def weighing(x: Tensor) -> Tensor:
         return x * torch.linspace(1, 2, c.S)[:, None].to(x) * c.sign
 
+    def learned(x: Tensor) -> Tensor:
+        return attending(x) * x.new_ones(c.d, requires_grad=True)
+
+    def identity(x: Tensor) -> Tensor:
+        return x
+
+    layer = {"attending": attending, "weighing": weighing, "learned": learned, "identity": identity}[c.layer]
     perm = _cycle(lab, c.S) if c.shuffled else torch.arange(c.S)
-    return {"layer": weighing if c.spike else attending, "x": x, "perm": perm}
+    return {"layer": layer, "x": x, "perm": perm}
 
 
 attend = Call(
@@ -54,13 +62,13 @@ attend = Call(
 )
 measure = Measurement(
     "order_sensitivity",
-    {"B": 3, "S": 5, "d": 6, "positions": 1, "shuffled": True, "spike": None, "sign": 1},
+    {"B": 3, "S": 5, "d": 6, "layer": "attending", "positions": 1, "shuffled": True, "spike": None, "sign": 1},
     _experiment,
     {CHANGE: ""},
     prefix="sensitivity",
 )
 SIZE_ONE = [{"B": 1}, {"S": 1}, {"d": 1}]
-SPIKES = [{"spike": (at, at, at), "sign": sign} for at in (0, 2, -1) for sign in (1, -1)]
+SPIKES = [{"layer": "weighing", "spike": (at, at, at), "sign": sign} for at in (0, 2, -1) for sign in (1, -1)]
 
 CHECKS = [
     attend.shape(),
@@ -76,8 +84,9 @@ CHECKS = [
     measure.values("positions", "Finds the change in attention with positions", {}, {"B": 4, "S": 8, "d": 7}, weight=4),
     measure.values("anywhere", "Finds the largest change wherever it is, up or down", *SPIKES, weight=2),
     measure.values("unshuffled", "Finds no change when no token moves", {"shuffled": False}, weight=0.25),
+    measure.values("learned", "Works on a layer that has parameters", {"layer": "learned"}, weight=0.25),
     measure.dtype(weight=0.5),
     measure.size_one(*SIZE_ONE, weight=0.5),
-    measure.unmodified(weight=0.25),
+    measure.unmodified({}, {"layer": "identity"}, weight=0.25),
     measure.device(),
 ]

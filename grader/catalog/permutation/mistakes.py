@@ -39,6 +39,7 @@ MISTAKES = [
         _measuring(summary=lambda change: change.norm(dim=-1).max()),
     ),
     Mistake("shuffles-batch", when=raises(r"out of bounds for dimension 0 with size 3\b", "no-positions")),
+    Mistake("numpy-needs-detach", when=raises(r"numpy\(\) on Tensor that requires grad", "learned")),
     Mistake("unstable-softmax", when=overflows, named=False),
     *map(Mistake, ["cpu-tensor", "detached", "forbidden-builtin", "modifies-input", "squeezes-size-one"]),
 ]

@@ -23,6 +23,7 @@ call = Call(
 WHOLE = {"fractional": False}
 INTEGER = {"integer": True}
 ENDS = {"t": [1000, 0, 999, 0, 500]}
+WIDTHS = [WHOLE | {"B": 3, "dim": dim} for dim in range(4, 129, 2)]  # a fractional step miscounts at only a few
 
 CHECKS = [
     call.shape(WHOLE, weight=1.5),
@@ -33,6 +34,7 @@ CHECKS = [
     call.values(
         "ends", "Works from 0 to 1000", WHOLE | ENDS, WHOLE | ENDS | {"dim": 128}, tolerance=Tolerance.LARGE_ANGLES
     ),
+    call.values("widths", "Works with every even dim up to 128", *WIDTHS, weight=0.25),
     call.gradients(),
     call.dtype({}, INTEGER),
     call.size_one({"B": 1}, {"dim": 2}),

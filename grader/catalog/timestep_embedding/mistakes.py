@@ -49,5 +49,5 @@ MISTAKES = [
     Mistake("max-period-ignored", _wrong(lambda t, dim, period: right(t, dim))),
     Mistake("frequencies-rise", when=_rising),
     Mistake("integer-timesteps-fail", when=fails("integer", although=["whole", "fractional"])),
-    *map(Mistake, ["cpu-tensor", "detached", "dtype-not-kept", "squeezes-size-one", "stale-cache"]),
+    *map(Mistake, ["cpu-tensor", "detached", "dtype-not-kept", "modifies-input", "squeezes-size-one", "stale-cache"]),
 ]
