@@ -28,11 +28,11 @@ on it. The loss skips every label of -100.
 sentence in its own document, in any order. Toss a new, fair coin for each:
 
     label 0    `second` is the sentence after `first`
-    label 1    `second` is a random sentence of another document; any can be drawn
+    label 1    `second` is any sentence of any other document, drawn anew each time
 
 - Yes, 0 means "is next", as in transformers' `BertForNextSentencePrediction`.
 - There are at least two documents, each with at least one sentence. They are not
-  modified.
+  modified. A document may hold the same sentence twice.
 
 Rates are measured on large samples. A right answer fails by chance less than once in
 a billion runs.

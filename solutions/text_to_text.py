@@ -12,11 +12,11 @@ decoding takes the likeliest token at each step, and feeds it back in:
 
 - `model` is a `T5ForConditionalGeneration` in eval mode. Grading is offline, on a tiny
   one. Read `decoder_start_token_id`, `eos_token_id` and `pad_token_id` from
-  `model.config`: they may be any three ids.
+  `model.config`: they may be any three ids, even equal ones.
 - The result is int64, (B, 1 + steps), on the inputs' device. Each row begins with the
   start token.
-- A row ends at its first end token, which is kept. After that it gets the pad token,
-  while the other rows go on.
+- A row ends at the first end token that the model writes, which is kept. After that it
+  gets the pad token, while the other rows go on.
 - Stop as soon as every row has ended, or after `max_new_tokens` steps.
 - Padding in the input doesn't change a row's tokens. The inputs are not modified.
 - Any size from 1 up works, and so does a later call with other sizes.
@@ -24,7 +24,8 @@ decoding takes the likeliest token at each step, and feeds it back in:
 **Rules for `run_task`**
 
 - The model reads the task, a colon, a space and the text: `summarize: A long day.`
-  Encode that as the tokenizer does by default, which adds the end token.
+  Encode that as the tokenizer does by default, which adds the end token and cuts
+  nothing off.
 - `texts` is a list of one or more texts of any lengths. It is not modified.
 - Return a list with one `str` for each text: at most `max_new_tokens` greedy tokens,
   decoded without the special ones.

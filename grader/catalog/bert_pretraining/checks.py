@@ -131,7 +131,13 @@ def _selection(plain: Case, padded: Case) -> Facts:
 def _split(d: Case) -> Facts:
     masked, kept = (d.corrupted == d.mask_id)[d.chosen], ~d.changed[d.chosen]
     slack = 1e-4  # a random id may happen to be the mask's, or the original
-    return {MASKED: rate(masked, 0.8, slack), RANDOM: rate(~masked & ~kept, 0.1, slack), KEPT: rate(kept, 0.1, slack)}
+    fates = np.stack([d.corrupted == d.mask_id, d.changed & (d.corrupted != d.mask_id), ~d.changed]) & d.chosen
+    return {
+        MASKED: rate(masked, 0.8, slack),
+        RANDOM: rate(~masked & ~kept, 0.1, slack),
+        KEPT: rate(kept, 0.1, slack),
+        "each chosen token gets a draw of its own": all(fates.any(axis).all(0).mean() > 0.5 for axis in (1, 2)),
+    }
 
 
 def _random_ids(tiny: Case, bert: Case) -> Facts:
@@ -157,13 +163,21 @@ def _on_device(d: Case) -> Facts:
     return {ON_DEVICE: d.on_device, "some tokens are changed, and some aren't": 0 < d.changed.mean() < 1}
 
 
-def pairing(id: str, title: str, facts: Callable[[Case], Facts], *sizes: int, calls: int, **terms: Any) -> Check:
-    """A check that calls `make_sentence_pairs` again and again, on documents of these sizes."""
+def pairing(
+    id: str, title: str, facts: Callable[[Case], Facts], *sizes: int, calls: int, repeat: bool = False, **terms: Any
+) -> Check:
+    """A check that calls `make_sentence_pairs` again and again, on documents of these sizes.
+
+    With `repeat`, the first document's third sentence is its first again.
+    """
 
     def probe(answer: Any, lab: Lab) -> Facts:
         names = iter(lab.random.sample(range(100, 1000), sum(sizes)))  # a sentence doesn't give away its place
         documents = [[f"Sentence {next(names)}." for _ in range(size)] for size in sizes]
         lab.call = f"make_sentence_pairs(documents of {', '.join(map(str, sizes))} sentences)"
+        if repeat:
+            documents[0][2] = documents[0][0]
+            lab.call = f"make_sentence_pairs({documents})"
         copies = [deepcopy(documents) for _ in range(calls)]
         runs = [answer.make_sentence_pairs(copy) for copy in copies]
         intact = all(copy == documents for copy in copies)
@@ -205,9 +219,11 @@ def _positives(d: Case) -> Facts:
 
 def _negatives(d: Case) -> Facts:
     drawn = [(first, second) for first, second, label in d.pairs if label == 1]
+    routes = [{(d.home.get(a), d.home.get(b)) for a, b, label in run if label == 1} for run in d.runs]
     return {
         NOT_NEXT: all(d.home.get(first) != d.home.get(second) for first, second in drawn),
         "any sentence can be drawn, and nothing else": {second for _, second in drawn} == d.home.keys(),
+        "the other document is drawn anew for each pair": any(len(run) > len(dict(run)) for run in routes),
     }
 
 
@@ -226,6 +242,16 @@ def _smallest(d: Case) -> Facts:
         second == d.next.get(first) if label == 0 else second in d.documents[0] for first, second, label in d.pairs
     )
     return {FIRSTS: _firsts(d)[FIRSTS], "each pair fits its label": all(sound)}
+
+
+def _repeated(d: Case) -> Facts:
+    real = [pair for document in d.documents for pair in zip(document, document[1:])]
+    firsts = sorted(first for first, _ in real)
+    return {
+        "a sentence that occurs twice is `first` twice": all(sorted(p[0] for p in run) == firsts for run in d.runs),
+        "each copy is paired with the sentence after it": {(a, b) for a, b, label in d.pairs if label == 0}
+        == set(real),
+    }
 
 
 MIXED = {"S": 140, "specials": 40}
@@ -253,4 +279,5 @@ CHECKS = [
     pairing("negatives", "Label 1 marks a sentence of another document", _negatives, *CORPUS, calls=250, weight=1.5),
     pairing("coin", "Half of the pairs are true ones", _coin, *CORPUS, calls=600),
     pairing("two-documents", "Works on two short documents", _smallest, 1, 2, calls=40, weight=0.5),
+    pairing("repeats", "Works when a document repeats a sentence", _repeated, 4, 1, calls=60, repeat=True, weight=0.5),
 ]

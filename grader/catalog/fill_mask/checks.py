@@ -27,6 +27,7 @@ STYLES = {
     "long": ("[MASK]", "_ " * 140 + "[MASK] _"),
     "pieces": ("[MASK]", "_ing _, _s [MASK] _ed."),
     "other": ("<mask>", "_ _ _ <mask> _"),
+    "touching": ("[MASK]", "_ _ _ [MASK]."),
 }
 LARGEST_K = 12
 
@@ -121,7 +122,7 @@ def whole_vocabulary(answer: Any, lab: Lab) -> dict[str, Named]:
 @check("behavior")
 def one_mask(answer: Any, lab: Lab) -> Iterator[tuple[str, Named]]:
     """Refuses a text with no mask token, or with two."""
-    for text in ("bam dip", "bam [MASK] dip [MASK]"):
+    for text in ("bam dip", "bam [MASK] dip [MASK]", "[MASK] bam [MASK]."):
         refused = False
         try:
             _call(answer, lab, "[MASK]", text, 5)
@@ -150,6 +151,7 @@ CHECKS = [
     matches("probabilities", "Matches the pipeline's probabilities", PLAIN, PLAIN, weight=3),
     matches("positions", "Finds the blank anywhere", ("first", 5), ("last", 5), ("short", 5), ("long", 5)),
     matches("pieces", "Finds the blank after words of several tokens", ("pieces", 5), ("pieces", 5)),
+    matches("punctuation", "Finds a blank that touches punctuation", ("touching", 5), weight=0.5),
     matches("k", "Returns k pairs, and 5 by default", ("plain", 1), ("plain", LARGEST_K), ("plain",)),
     matches("other-tokenizer", "Works with another mask token", ("other", 5)),
     whole_vocabulary,

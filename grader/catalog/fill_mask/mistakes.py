@@ -3,7 +3,7 @@ from typing import Any
 
 from torch import Tensor
 
-from grader.authoring import Evidence, Mistake, fails, subject
+from grader.authoring import Evidence, Mistake, fails, raises, subject
 from grader.authoring.mistakes import Rule
 from grader.catalog.fill_mask import oracle
 
@@ -38,7 +38,13 @@ def _k_ignored(evidence: Evidence) -> str | None:
 
 
 def _unchecked(evidence: Evidence) -> str | None:
-    return "one-mask" if evidence.verdicts["one-mask"].problem == "fact" else None
+    """Not where only the blank that touches a full stop is miscounted."""
+    verdict = evidence.verdicts["one-mask"]
+    return "one-mask" if verdict.problem == "fact" and "[MASK]." not in verdict.observation else None
+
+
+def _split_on_spaces(evidence: Evidence) -> str | None:
+    return raises("^ValueError", "punctuation")(evidence) if evidence.passed("probabilities") else None
 
 
 MISTAKES = [
@@ -51,8 +57,10 @@ MISTAKES = [
     Mistake("ids-not-words", when=_clue("ids")),
     Mistake("tensor-probabilities", when=_clue("tensors")),
     Mistake("position-from-words", when=fails("pieces", although=["probabilities", "positions"])),
+    Mistake("blank-touches-punctuation", when=_split_on_spaces),
     Mistake("k-ignored", when=_k_ignored),
     Mistake("hard-coded-mask-token", when=fails("other-tokenizer", although=["probabilities", "positions"])),
     Mistake("mask-count-unchecked", when=_unchecked),
+    Mistake("numpy-on-gpu", when=raises("device type tensor to numpy", "device")),
     *map(Mistake, ["cpu-tensor", "forbidden-builtin"]),
 ]

@@ -2,10 +2,12 @@ import json
 import random
 from collections import defaultdict
 from copy import deepcopy
+from itertools import permutations
 from pathlib import Path
 from typing import Any
 
 import torch
+from torch import Tensor
 from transformers import T5Config, T5ForConditionalGeneration, T5Tokenizer
 
 from grader.authoring import Call, Case, Lab, Named, check
@@ -19,10 +21,13 @@ CANDIDATES = [(TASKS[0], "short")] * 160 + [(TASKS[0], "long"), (TASKS[1], "shor
 STEPS = 6
 SEED = 49  # of the weights: one for which answers end early, late and never
 SHIFT = 5  # of the second model's ids
+LIMIT = 512  # where t5-small's tokenizer cuts a text, if it is asked to
 
 
 def _tokenizer() -> Any:
-    return T5Tokenizer(vocab=[(token, -1.0) for token in TOKENS], extra_ids=0)
+    tokenizer = T5Tokenizer(vocab=[(token, -1.0) for token in TOKENS], extra_ids=0, model_max_length=LIMIT)
+    tokenizer.deprecation_warnings["sequence-length-is-longer-than-the-specified-maximum"] = True  # T5 has no maximum
+    return tokenizer
 
 
 def _random_t5() -> Any:
@@ -36,6 +41,18 @@ def _random_t5() -> Any:
             weight.copy_(spread * torch.randn(weight.shape, generator=generator))
     model.decoder.final_layer_norm.weight[::2] = -1  # the tied head would favour the token that it was just fed
     return model
+
+
+def _huge_text(model: Any) -> str:
+    """A text whose answer begins with another token when the text is cut at LIMIT, and has no near tie."""
+    for head, tail in permutations(WORDS, 2):
+        text = " ".join([head] * LIMIT + [tail] * 100)
+        ids = _tokenizer()(f"{TASKS[0]}: {text}", return_tensors="pt")["input_ids"]
+        cut = torch.cat([ids[:, : LIMIT - 1], ids[:, -1:]], 1)
+        whole, part = (model(x, decoder_input_ids=torch.tensor([[PAD]])).logits[0, 0].topk(2) for x in (ids, cut))
+        if whole.indices[0] not in (PAD, END, UNKNOWN, part.indices[0]) and -whole.values.diff() > 0.01:
+            return text
+    raise LookupError("No text's answer depends on its end.")
 
 
 @torch.no_grad()
@@ -53,7 +70,12 @@ def prepare(folder: Path) -> None:
         varied = len(set(row[:steps])) >= min(steps, 3)
         if ending and varied and min(gap[:steps]) > 2e-3 and not {PAD, UNKNOWN} & set(row[:steps]):
             texts[f"{task} {size} {ending}"].append(text)
+    texts[f"{TASKS[0]} huge"] = [_huge_text(model)]
     (folder / "texts.json").write_text(json.dumps(texts))
+
+
+def _configs(model: Any) -> list[Any]:
+    return [model.config, model.generation_config, model.encoder.config, model.decoder.config]
 
 
 def _model(lab: Lab, shift: int = 0) -> Any:
@@ -62,9 +84,24 @@ def _model(lab: Lab, shift: int = 0) -> Any:
     if shift:
         model = deepcopy(model)
         model.shared.weight.copy_(model.shared.weight.roll(shift, 0))
-        for config in (model.config, model.generation_config, model.encoder.config, model.decoder.config):
+        for config in _configs(model):
             config.decoder_start_token_id, config.eos_token_id = PAD + shift, END + shift
             config.pad_token_id = UNKNOWN + shift
+    return model
+
+
+def _rewired(model: Any, ids: Tensor, twist: str) -> Any:
+    """The same model, but its end token is the start token, or it writes the pad token for the first row's first."""
+    model = deepcopy(model)
+    model.lm_head.weight = torch.nn.Parameter(model.lm_head.weight.clone())  # no longer tied to the embedding
+    if twist == "ends as it starts":
+        old, new, end = END, PAD, PAD
+    else:
+        old, new, end = int(model(ids[:1], decoder_input_ids=torch.tensor([[PAD]])).logits.argmax()), UNKNOWN, END
+        model.shared.weight[new] = model.shared.weight[old]
+    model.lm_head.weight[[old, new]] = model.lm_head.weight[[new, old]]
+    for config in _configs(model):
+        config.eos_token_id, config.pad_token_id = end, UNKNOWN
     return model
 
 
@@ -77,7 +114,8 @@ def _ids(lab: Lab, c: Case) -> dict[str, Any]:
     prompts = [f"{c.task}: {text}" for text in _texts(lab, c)] or [""]
     inputs = lab.keep("tokenizer", _tokenizer)(prompts, padding=True, return_tensors="pt")
     ids, mask = (inputs["input_ids"] + c.shift) % len(TOKENS), inputs["attention_mask"]
-    return {"model": _model(lab, c.shift), "input_ids": ids, "attention_mask": mask, "max_new_tokens": c.steps}
+    model = _rewired(_model(lab), ids, c.twist) if c.twist else _model(lab, c.shift)
+    return {"model": model, "input_ids": ids, "attention_mask": mask, "max_new_tokens": c.steps}
 
 
 def _task(lab: Lab, c: Case) -> dict[str, Any]:
@@ -86,7 +124,7 @@ def _task(lab: Lab, c: Case) -> dict[str, Any]:
 
 
 # A row is the length of its text, and when its answer ends.
-USUAL = {"task": TASKS[0], "rows": ["short never"] * 6, "steps": 4, "shift": 0}
+USUAL = {"task": TASKS[0], "rows": ["short never"] * 6, "steps": 4, "shift": 0, "twist": ""}
 PADDED = {"rows": ["short never"] * 8 + ["long never"]}
 SOME_END = {"rows": ["short early", "short never", "short late", "short early", "short early"], "steps": STEPS}
 ALL_END = {"rows": ["short early", "short late", "short early"], "steps": 50}
@@ -111,6 +149,10 @@ CHECKS = [
     decode.values("some-end", "Pads a row after its end token", SOME_END, weight=2),
     decode.values("all-end", "Stops when every row has ended", ALL_END, weight=1.5),
     decode.values("other-ids", "Reads the special ids from the config", ALL_END | {"shift": SHIFT}),
+    decode.values(
+        "start-is-end", "The start token doesn't end a row", ALL_END | {"twist": "ends as it starts"}, weight=0.25
+    ),
+    decode.values("writes-pad", "A pad token that the model writes doesn't end a row", {"twist": "pads"}, weight=0.25),
     decode.size_one({"rows": ["short early"]}, {"steps": 1}, {"rows": [], "steps": 1}, weight=0.75),
     decode.second_call(BRIEF | {"rows": ["long never"] * 7}, {"steps": 1}, weight=0.5),
     decode.unmodified(BRIEF, weight=0.25),
@@ -118,6 +160,7 @@ CHECKS = [
     task.values("task", "run_task answers with the task as a prefix", {}, {"task": TASKS[1], "steps": 3}, weight=3),
     task.values("task-lengths", "run_task takes texts of different lengths", PADDED | {"steps": 3}),
     task.values("task-ends", "run_task drops the end token and padding", ALL_END, {"rows": ["short early"]}),
+    task.values("task-huge", "run_task reads all of a long text", {"rows": ["huge"], "steps": 1}, weight=0.25),
     texts_unmodified,
     task.device(BRIEF, id="task-device", title="run_task works on a GPU", weight=0.75),
 ]

@@ -66,6 +66,8 @@ MISTAKES = [
     Mistake("prefix-misjoined", *(_faulty(prompt=f"{{task}}{joint}{{text}}") for joint in (" ", ":", "", " : "))),
     Mistake("special-tokens-in-text", _faulty(skip=False)),
     Mistake("hard-coded-token-ids", when=fails("other-ids", although=["tokens", "some-end", "all-end"])),
+    Mistake("start-ends-row", when=fails("start-is-end", although=["tokens", "all-end", "other-ids", "writes-pad"])),
+    Mistake("input-truncated", when=fails("task-huge", although=["tokens", "size-one", "task", "task-ends"])),
     Mistake("texts-not-padded", when=raises("Unable to create tensor|expected sequence of length", "task-lengths")),
     *map(Mistake, ["cpu-tensor", "forbidden-builtin"]),
 ]

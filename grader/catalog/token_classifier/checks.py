@@ -1,6 +1,7 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import torch
 
 from grader.authoring import Call, Case, Lab, Named, check
@@ -16,12 +17,13 @@ as_built = replace(call, weights=(), trained=())
 
 
 def labelled_logits(lab: Lab, c: Case) -> dict[str, Any]:
-    """With `ignored`, each sentence has another number of labels. With `large`, each label's logit is the lowest."""
+    """With `ignored`, each sentence has another number of labels. With `large`, labels get extreme logits."""
     logits = 2 * lab.randn(c.B, c.S, c.classes)
     labels = (torch.arange(c.B * c.S).view(c.B, c.S) + lab.randint(0, c.classes, 1)) % c.classes
     logits[-1] *= 3  # so that the sentences' losses differ
     if c.large:
         logits = (300 * logits).clamp(-900, 900).scatter(-1, labels[..., None], -1000.0)
+        logits[:, ::3] *= -1  # a sure and right guess has a loss of exactly 0, and still counts
     if c.ignored:
         labels[torch.arange(c.S) >= c.S - 2 * torch.arange(c.B)[:, None]] = IGNORED
         labels[:, 0] = labels[0, 3] = IGNORED
@@ -39,6 +41,7 @@ loss = Call(
     prefix="loss",
 )
 SPARSE = {"ignored": True}
+DROPOUT_SIZES = {"B": 12, "S": 16, "classes": 60}
 
 
 @check(weight=0.5)
@@ -53,13 +56,17 @@ def _dropout_facts(seen: dict[str, Any]) -> dict[str, bool]:
     """The sentence classifier's facts, with each token in the place of a sentence."""
     assert sentence.dropout.digest
     facts = sentence.dropout.digest(seen | {run: seen[run].reshape(-1, len(seen["weight"])) for run in "012"})
-    return {fact.replace("the pooled output", "the tokens' states"): holds for fact, holds in facts.items()}
+    fed = (seen["1"] - seen["bias"]).reshape(*DROPOUT_SIZES.values()) @ np.linalg.pinv(seen["weight"]).T
+    dropped = np.abs(fed) < 1e-3
+    return {fact.replace("the pooled output", "the tokens' states"): holds for fact, holds in facts.items()} | {
+        "dropout decides for each feature of each token on its own": not any(dropped.all(n).sum() > 1 for n in range(3))
+    }
 
 
 @check("behavior", weight=1.5, digest=_dropout_facts)
 def dropout(answer: Any, lab: Lab) -> dict[str, Any]:
     """Dropout acts in train mode."""
-    sizes = {"B": 12, "S": 9, "classes": 60}
+    sizes = DROPOUT_SIZES
     module, arguments = call.build(answer, lab, **sizes), call.arguments(lab, **sizes)
     lab.attribute(module, "dropout")
     runs = {str(n): call.invoke(module.train(n > 0), lab, arguments, **sizes)["logits"] for n in range(3)}
