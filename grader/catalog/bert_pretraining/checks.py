@@ -249,7 +249,9 @@ def _repeated(d: Case) -> Facts:
     firsts = sorted(first for first, _ in real)
     return {
         "a sentence that occurs twice is `first` twice": all(sorted(p[0] for p in run) == firsts for run in d.runs),
-        "each copy is paired with the sentence after it": {(a, b) for a, b, label in d.pairs if label == 0}
+        "each copy of the repeated sentence gets its own next sentence": {
+            (a, b) for a, b, label in d.pairs if label == 0
+        }
         == set(real),
     }
 

@@ -91,17 +91,17 @@ def _model(lab: Lab, shift: int = 0) -> Any:
 
 
 def _rewired(model: Any, ids: Tensor, twist: str) -> Any:
-    """The same model, but its end token is the start token, or it writes the pad token for the first row's first."""
+    """The same model, but two of its special tokens are one, or a word that it writes first is the pad token."""
     model = deepcopy(model)
-    model.lm_head.weight = torch.nn.Parameter(model.lm_head.weight.clone())  # no longer tied to the embedding
-    if twist == "ends as it starts":
-        old, new, end = END, PAD, PAD
-    else:
-        old, new, end = int(model(ids[:1], decoder_input_ids=torch.tensor([[PAD]])).logits.argmax()), UNKNOWN, END
-        model.shared.weight[new] = model.shared.weight[old]
-    model.lm_head.weight[[old, new]] = model.lm_head.weight[[new, old]]
+    head = model.lm_head.weight = torch.nn.Parameter(model.lm_head.weight.clone())  # no longer tied to the embedding
+    end, pad = {"start is end": (PAD, UNKNOWN), "pad is end": (END, END), "writes pad": (END, UNKNOWN)}[twist]
+    head[[END, end]] = head[[end, END]]
+    if twist == "writes pad":
+        word = int(model(ids[:1], decoder_input_ids=torch.tensor([[PAD]])).logits.argmax())
+        head[[word, pad]] = head[[pad, word]]
+        model.shared.weight[pad] = model.shared.weight[word]
     for config in _configs(model):
-        config.eos_token_id, config.pad_token_id = end, UNKNOWN
+        config.eos_token_id, config.pad_token_id = end, pad
     return model
 
 
@@ -128,6 +128,9 @@ USUAL = {"task": TASKS[0], "rows": ["short never"] * 6, "steps": 4, "shift": 0, 
 PADDED = {"rows": ["short never"] * 8 + ["long never"]}
 SOME_END = {"rows": ["short early", "short never", "short late", "short early", "short early"], "steps": STEPS}
 ALL_END = {"rows": ["short early", "short late", "short early"], "steps": 50}
+START_IS_END = ALL_END | {"twist": "start is end"}
+PAD_IS_END = SOME_END | {"twist": "pad is end"}
+WRITES_PAD = {"twist": "writes pad", "steps": STEPS}
 BRIEF = {"rows": ["short never", "long never"], "steps": 2}
 decode = Call("greedy_decode", USUAL, _ids, {"tokens": "batch step"})
 task = Call("run_task", USUAL, _task, {"the answers": ""})
@@ -149,10 +152,9 @@ CHECKS = [
     decode.values("some-end", "Pads a row after its end token", SOME_END, weight=2),
     decode.values("all-end", "Stops when every row has ended", ALL_END, weight=1.5),
     decode.values("other-ids", "Reads the special ids from the config", ALL_END | {"shift": SHIFT}),
-    decode.values(
-        "start-is-end", "The start token doesn't end a row", ALL_END | {"twist": "ends as it starts"}, weight=0.25
-    ),
-    decode.values("writes-pad", "A pad token that the model writes doesn't end a row", {"twist": "pads"}, weight=0.25),
+    decode.values("start-is-end", "The start token doesn't end a row", START_IS_END, weight=0.25),
+    decode.values("pad-is-end", "Works when the pad token is the end token", PAD_IS_END, weight=0.25),
+    decode.values("writes-pad", "A pad token that the model writes doesn't end a row", WRITES_PAD, weight=0.25),
     decode.size_one({"rows": ["short early"]}, {"steps": 1}, {"rows": [], "steps": 1}, weight=0.75),
     decode.second_call(BRIEF | {"rows": ["long never"] * 7}, {"steps": 1}, weight=0.5),
     decode.unmodified(BRIEF, weight=0.25),
