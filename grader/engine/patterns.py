@@ -6,7 +6,7 @@ from grader.authoring.calls import LATER, SAME_TWICE
 from grader.authoring.mistakes import Evidence, Rule, Verdict, raises
 from grader.engine.probing import NO_CUDA
 
-WRONG_DEVICE = re.compile(r"same device|Expected a 'cuda'|device type tensor to numpy|on (cuda|cpu).*(cpu|cuda)")
+WRONG_DEVICE = re.compile(r"same device|Expected a 'cuda'|on (cuda|cpu).*(cpu|cuda)")
 WRONG_DTYPE = re.compile(r"dtype|scalar type|\b(Double|Float)\b")
 
 
@@ -81,6 +81,7 @@ SHARED: dict[str, Rule] = {
     "dtype-not-kept": _dtype_not_kept,
     "detached": _detached,
     "squeezes-size-one": _squeezes,
+    "numpy-on-gpu": raises("device type tensor to numpy"),
     "table-not-buffer": lambda evidence: _first([v for v in _misplaced(evidence) if v.got.clues.get("left_behind")]),
     "cpu-tensor": lambda evidence: _first(_misplaced(evidence)),
 }

@@ -33,7 +33,7 @@ USUAL_ADVICE = {
     "missing": "Compare your `return` with the stub's description of the result.",
     "fact": "Read the stub's rules again, and try its example.",
 }
-VALUE_ADVICE = "Try the stub's example, and compare each step of your code with the formula."
+VALUE_ADVICE = "Try the stub's example, and compare each step of your code with its description."
 
 
 def advice(verdict: Verdict) -> str:

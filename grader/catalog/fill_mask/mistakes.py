@@ -61,6 +61,5 @@ MISTAKES = [
     Mistake("k-ignored", when=_k_ignored),
     Mistake("hard-coded-mask-token", when=fails("other-tokenizer", although=["probabilities", "positions"])),
     Mistake("mask-count-unchecked", when=_unchecked),
-    Mistake("numpy-on-gpu", when=raises("device type tensor to numpy", "device")),
-    *map(Mistake, ["cpu-tensor", "forbidden-builtin"]),
+    *map(Mistake, ["numpy-on-gpu", "cpu-tensor", "forbidden-builtin"]),
 ]
