@@ -44,6 +44,8 @@ def advice(verdict: Verdict) -> str:
 def error_advice(failure: Failure) -> str:
     if failure.kind == "contract":
         return "Keep the names and the form that the stub gives."
+    if failure.frames and re.search(r"\.T\b|\.t\(\)", failure.frames[-1].code) and failure.text.startswith("Runtime"):
+        return "`.T` and `.t()` suit plain matrices, not batches of them. Exchange the last two axes only."
     matched = (text for pattern, text in ERROR_ADVICE.items() if re.search(pattern, failure.text))
     return next(matched, "Run the stub's example yourself, and print the values on that line.")
 

@@ -59,12 +59,12 @@ def on_save(folder: Path, poll: bool, call: Callable[[set[str]], None]) -> None:
 
 @contextmanager
 def on_key(call: Callable[[str], None]) -> Iterator[None]:
-    """Call back with each key, without waiting for Enter."""
+    """Call back with each key, without waiting for Enter. Ctrl-D and a closed terminal count as q."""
 
     def listen(read: Callable[[], str]) -> None:
         with suppress(OSError):
-            while key := read():
-                call(key.lower())
+            while (key := read().lower()) not in ("", "q", "\x03", "\x04"):
+                call(key)
         call("q")
 
     if sys.platform == "win32":
@@ -83,4 +83,4 @@ def on_key(call: Callable[[str], None]) -> Iterator[None]:
             yield
         finally:
             with suppress(termios.error):
-                termios.tcsetattr(0, termios.TCSAFLUSH, before)
+                termios.tcsetattr(0, termios.TCSADRAIN, before)

@@ -20,7 +20,6 @@ from grader.student import events, overview
 from grader.student.practice import Practice
 from grader.submissions.documents import Document
 
-QUIT = ("q", "\x03", "\x04")
 REMEMBERED = 200  # results, by the code that gave them
 
 
@@ -52,13 +51,13 @@ class Watch:
                 event = self.inbox.get()
                 if isinstance(event, set):
                     saved = event | (saved or set())
-                elif event in QUIT:
+                elif event == "q":
                     return
                 elif saved is None:
                     self._press(event)
 
     def _tell(self, event: str | set[str]) -> None:
-        urgent = isinstance(event, set) or event in QUIT
+        urgent = isinstance(event, set) or event == "q"
         with self._telling:
             self.overtaken |= urgent
             if urgent:

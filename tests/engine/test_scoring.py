@@ -91,3 +91,8 @@ def test_a_half_written_answer_points_at_the_blank(grade):
     )
     result = grade("head_reshape", source)
     assert (result.score, [finding.what for finding in result.findings]) == (5, ["A FIXME is still blank."])
+
+
+def test_dot_t_on_a_batch_gets_advice_of_its_own(grade):
+    result = grade("attention", solution("attention", ("K.transpose(-2, -1)", "K.T")))
+    assert result.mistakes == [] and "last two axes" in result.findings[0].advice
