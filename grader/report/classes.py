@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from grader.report import html, words
-from grader.results import Finding, Report
+from grader.results import Report
 
 # What Excel would run as a formula, or would turn into another number or a date.
 NOT_TEXT_TO_EXCEL = re.compile(r"\s*[=+\-@＝＋－＠]|(0\d+|\d{12,}|[\d.]+[eE]\d+|\d+([-/.:]\d+)+)$")
@@ -38,11 +38,11 @@ class Summary:
     rows: list[Row] = field(default_factory=list)
     sample: Report | None = None
     checks: dict[str, dict[str, list[int]]] = field(default_factory=lambda: defaultdict(dict))  # passed, ran
-    mistakes: dict[tuple[str, str], tuple[Finding, list[Person]]] = field(default_factory=dict)
+    mistakes: dict[tuple[str, str], tuple[str, list[Person]]] = field(default_factory=dict)
     statuses: Counter[str] = field(default_factory=Counter)
 
     def add(self, person: Person, report: Report) -> None:
-        if self.sample is None or self.sample.confined is None:
+        if self.sample is None or report.score > self.sample.score or self.sample.confined is None:
             self.sample = report
         notes = []
         for result in report.exercises:
@@ -54,7 +54,7 @@ class Summary:
                     counts = self.checks[result.id].setdefault(check.title, [0, 0])
                     counts[:] = counts[0] + (check.status == "passed"), counts[1] + 1
             for id, finding in {f.mistake: f for f in result.findings if f.mistake}.items():
-                self.mistakes.setdefault((result.id, id), (Finding(what=finding.what), []))[1].append(person)
+                self.mistakes.setdefault((result.id, id), (finding.what, []))[1].append(person)
         cells = [(None if r.status == "grader_error" else r.score, r.status) for r in report.exercises]
         passed = report.passed if report.reached_pass_mark is None else report.reached_pass_mark
         score = None if report.grader_failed else report.score

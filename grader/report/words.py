@@ -33,8 +33,8 @@ def clock(seconds_left: float) -> str:
 
 
 def conditions(report: Report) -> str:
-    ran = f" GPU checks ran on {DEVICES[report.device]}." if report.confined is not None else ""
-    return f"Seed {report.seed}.{ran}"
+    ran = any(check.kind == "device" for result in report.exercises for check in result.checks)
+    return f"Seed {report.seed}." + (f" GPU checks ran on {DEVICES[report.device]}." if ran else "")
 
 
 def standing(report: Report) -> str:
@@ -53,7 +53,7 @@ def has_details(result: ExerciseResult) -> bool:
 
 def remarks(result: ExerciseResult) -> list[str]:
     """What is worth knowing and costs nothing."""
-    stand_ins = [f"Your {id} doesn't pass yet, so a working stand-in took its place." for id in result.stand_ins]
+    stand_ins = [f"Your {id} isn't here or doesn't pass yet, so a working stand-in took its place." for id in result.stand_ins]
     advice = [f"Advice, no points ({c.title}): {c.message}" for c in result.checks if c.status == "advice"]
     unsure = [c.message for c in result.checks if c.status == "passed" and c.message]
     return [*stand_ins, *result.notes, *unsure, *(advice if result.status == "passed" else [])]

@@ -53,6 +53,7 @@ def test_a_hundred_mixed_submissions_get_the_results_that_they_should(hundred):
 def test_the_pages_work_in_a_browser(hundred, browse):
     page = browse(hundred[0] / "index.html")
     assert "100 students" in page.inner_text("main")
+    page.get_by_text("rarer mistakes").click()
     page.locator("tr", has_text="missing-scale in attention").get_by_role("link", name="forger").click()
     assert "The scores aren't scaled" in page.inner_text("main")
     assert [text.split()[0] for text in page.locator("caption").all_inner_texts()] == [
