@@ -53,7 +53,9 @@ def has_details(result: ExerciseResult) -> bool:
 
 def remarks(result: ExerciseResult) -> list[str]:
     """What is worth knowing and costs nothing."""
-    stand_ins = [f"Your {id} isn't here or doesn't pass yet, so a working stand-in took its place." for id in result.stand_ins]
+    stand_ins = [
+        f"Your {id} isn't here or doesn't pass yet, so a working stand-in took its place." for id in result.stand_ins
+    ]
     advice = [f"Advice, no points ({c.title}): {c.message}" for c in result.checks if c.status == "advice"]
     unsure = [c.message for c in result.checks if c.status == "passed" and c.message]
     return [*stand_ins, *result.notes, *unsure, *(advice if result.status == "passed" else [])]

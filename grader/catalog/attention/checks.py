@@ -23,6 +23,8 @@ def _inputs(lab: Lab, c: Case) -> dict[str, Any]:
         lab.randn(*c.lead, c.Lk, c.d_v),
     )
     mask = lab.mask(*c.mask(c)) if c.mask else None
+    if c.steps:  # a pattern whose inverse shows at a glance in the picture
+        mask = (torch.arange(c.Lk) < torch.arange(c.Lq).clamp(min=1)[:, None]).repeat(*c.lead, 1, 1)
     if c.zeros:
         Q[..., 1, :], K[..., 2, :], V[..., 0, :] = 0, 0, 0
     if c.far:
@@ -38,7 +40,7 @@ def _outputs(c: Case) -> dict[str, str]:
 
 
 SIZES = {"lead": (2,), "Lq": 5, "Lk": 5, "d_k": 6, "d_v": 3}
-PLAIN = {"mask": None, "mask_dtype": torch.bool, "zeros": False, "far": 0, "strided": False}
+PLAIN = {"mask": None, "mask_dtype": torch.bool, "steps": False, "zeros": False, "far": 0, "strided": False}
 call = Call("scaled_dot_product_attention", SIZES | PLAIN, _inputs, _outputs, differentiable=("Q", "K", "V"))
 
 MASKED = {"mask": lambda c: (*c.lead, c.Lq, c.Lk)}
@@ -63,7 +65,7 @@ CHECKS = [
     call.values("square", "Works when Lk equals d_k", {"Lq": 6, "Lk": 6}, {"Lq": 6, "Lk": 6, "d_v": 6}),
     call.values("lengths", "Works when Lq differs from Lk", CROSS, {"Lq": 7, "Lk": 4}),
     call.values("heads", "Works with a head axis", HEADS, HEADS | {"strided": True}),
-    call.values("bool-mask", "Obeys a bool mask", MASKED, weight=2),
+    call.values("bool-mask", "Obeys a bool mask", {"steps": True, "Lq": 7, "Lk": 7}, MASKED, weight=2),
     call.values(
         "number-masks",
         "Obeys int and float masks",
