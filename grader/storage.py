@@ -30,6 +30,13 @@ def write(path: Path, content: str | bytes) -> None:
         partial.unlink(missing_ok=True)
 
 
+def read_text(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeError:
+        raise UsageError(f"{path} isn't UTF-8 text. Save it as UTF-8.") from None
+
+
 def create(path: Path, content: str | bytes) -> bool:
     """Write a file, unless there is one. Returns whether it did."""
     if os.path.lexists(path):

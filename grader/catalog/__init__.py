@@ -6,6 +6,7 @@ modules import as `grader.catalog.<id>.<name>` either way.
 
 import difflib
 import os
+import re
 from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
@@ -68,12 +69,14 @@ class Exercise(Struct, kw_only=True, forbid_unknown_fields=True):
 
 
 def read_toml(path: Path, kind: type[T]) -> T:
+    text = storage.read_text(path)
     try:
-        return msgspec.toml.decode(path.read_text(encoding="utf-8-sig"), type=kind)
-    except UnicodeError:
-        raise UsageError(f"{path} isn't UTF-8 text. Save it as UTF-8.") from None
-    except (OSError, msgspec.DecodeError) as error:
-        raise UsageError(f"Can't read {path}: {error}") from None
+        return msgspec.toml.decode(text, type=kind)
+    except msgspec.DecodeError as error:
+        line = re.search(r"at line (\d+)", str(error))
+        shown = f": {text.split(chr(10))[int(line[1]) - 1][:100]!r}" if line else ""  # spells out odd spaces
+        quotes = ". Write a number, without quotes." if "`float`, got `str`" in str(error) else ""
+        raise UsageError(f"Can't read {path}. {error}{shown}{quotes}") from None
 
 
 @cache

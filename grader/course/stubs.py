@@ -23,10 +23,7 @@ def solution(exercise: Exercise) -> str:
     path = solution_path(exercise)
     if not path.is_file():
         raise UsageError(f"This needs {path}. Run it in the instructor's repository, or name that with --course.")
-    try:
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeError:
-        raise UsageError(f"{path} isn't UTF-8 text. Save it as UTF-8.") from None
+    return storage.read_text(path)
 
 
 def owned() -> list[Exercise]:

@@ -1,18 +1,14 @@
 import io
 
 import pytest
+import staging
 import torch
 from rich.console import Console
-from support import flat, solution, unscaled
+from support import flat, unscaled
 from transformers import BertConfig, BertModel, BertTokenizer, GPT2Config
 
-from grader import catalog
 from grader.demos.attention import SENTENCE
-from grader.demos.stage import perform
 from grader.errors import UsageError
-from grader.report.terminal import Screen
-from grader.submissions.planning import plan
-from grader.submissions.submission import Submission
 
 
 @pytest.fixture(scope="module")
@@ -27,10 +23,8 @@ def tiny(tmp_path_factory):
 
 
 def demo(model=None, text=None, source=None, encoding="utf-8"):
-    submission = Submission.of([("attention.py", (source or solution("attention")).encode())])
     output = io.TextIOWrapper(io.BytesIO(), encoding)
-    program = plan(submission, catalog.get("attention"))
-    same = perform("attention", [program], Screen(Console(file=output)), model, text)
+    same = staging.demo("attention", model, text, source and {"attention": source}, console=Console(file=output))
     output.seek(0)
     return same, output.read()
 

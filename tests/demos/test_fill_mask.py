@@ -2,7 +2,7 @@ import re
 
 import pytest
 from staging import demo
-from support import solution, write
+from support import solution
 
 from grader.catalog.fill_mask import checks
 from grader.errors import UsageError
@@ -24,9 +24,9 @@ def test_it_agrees_with_the_pipeline(tiny, capsys):
     assert max(map(len, shown.splitlines())) <= 80
 
 
-def test_it_says_when_the_pipeline_disagrees(tiny, tmp_path, capsys):
-    write(tmp_path, {"fill_mask.py": solution("fill_mask", ("scores.softmax", "(2 * scores).softmax"))})
-    assert not demo("fill-mask", tiny, answers=tmp_path)
+def test_it_says_when_the_pipeline_disagrees(tiny, capsys):
+    answers = {"fill_mask": solution("fill_mask", ("scores.softmax", "(2 * scores).softmax"))}
+    assert not demo("fill-mask", tiny, answers=answers)
     assert "disagrees" in capsys.readouterr().out
 
 

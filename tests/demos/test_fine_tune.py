@@ -2,18 +2,14 @@ import io
 import re
 
 import pytest
+import staging
 import torch
 from rich.console import Console
 from support import flat, solution
 from transformers import BertConfig, BertModel, BertTokenizer
 
-from grader import catalog
-from grader.demos import DEMOS, fine_tune
-from grader.demos.stage import perform
+from grader.demos import fine_tune
 from grader.errors import UsageError
-from grader.report.terminal import Screen
-from grader.submissions.planning import plan
-from grader.submissions.submission import Submission
 
 
 def words(text):
@@ -35,11 +31,8 @@ def tiny(tmp_path_factory):
 
 def demo(model=None, text=None, **edits):
     """Whether the demo reached its goal, and what it printed. `edits` are replacements, by exercise."""
-    ids = DEMOS["fine-tune"].exercises
-    submission = Submission.of((f"{id}.py", solution(id, *edits.get(id, ())).encode()) for id in ids)
-    output = io.StringIO()
-    programs = [plan(submission, catalog.get(id)) for id in ids]
-    return perform("fine-tune", programs, Screen(Console(file=output)), model, text), output.getvalue()
+    answers, output = {id: solution(id, *changes) for id, changes in edits.items()}, io.StringIO()
+    return staging.demo("fine-tune", model, text, answers, console=Console(file=output)), output.getvalue()
 
 
 def losses(output):

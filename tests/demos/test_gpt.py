@@ -1,18 +1,14 @@
 import io
 
 import pytest
+import staging
 import torch
 from rich.console import Console
 from support import flat, solution
 from tokenizers.pre_tokenizers import ByteLevel
 from transformers import BertConfig, GPT2Config, GPT2LMHeadModel, GPT2Tokenizer
 
-from grader import catalog
-from grader.demos.stage import perform
 from grader.errors import UsageError
-from grader.report.terminal import Screen
-from grader.submissions.planning import plan
-from grader.submissions.submission import Submission
 
 NO_BIAS = [("nn.Linear(d_model, d_model)\n", "nn.Linear(d_model, d_model, bias=False)\n")]
 WEIGHTS_ALONE = NO_BIAS + [
@@ -38,11 +34,9 @@ def tiny(tmp_path_factory):
 
 
 def demo(model=None, text=None, attention=(), gpt=(), stand_ins=()):
-    edits = {"gpt": gpt, "multi_head_attention": attention, "causal_mask": ()}
-    submission = Submission.of((f"{id}.py", solution(id, *changes).encode()) for id, changes in edits.items())
+    answers = {"gpt": solution("gpt", *gpt), "multi_head_attention": solution("multi_head_attention", *attention)}
     output = io.StringIO()
-    program = plan(submission, catalog.get("gpt"), stand_ins)
-    return perform("gpt", [program], Screen(Console(file=output)), model, text), flat(output.getvalue())
+    return staging.demo("gpt", model, text, answers, stand_ins, Console(file=output)), flat(output.getvalue())
 
 
 @pytest.mark.parametrize(

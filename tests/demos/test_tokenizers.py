@@ -1,17 +1,10 @@
 import pytest
-from support import ROOT, flat, solution, write
+import staging
+from support import flat, solution
 from tokenizers import Tokenizer, models, pre_tokenizers
 from transformers import BertConfig, BertTokenizer, GPT2Tokenizer, PreTrainedTokenizerFast, T5Tokenizer
 
-from grader import catalog
-from grader.demos import DEMOS
-from grader.demos.stage import perform
 from grader.errors import UsageError
-from grader.report.terminal import Screen
-from grader.submissions.planning import plan
-from grader.submissions.submission import Submission
-
-EXERCISES = DEMOS["tokenizers"].exercises
 
 
 def numbered(tokens):
@@ -36,12 +29,11 @@ def t5():
 @pytest.fixture
 def demo(tmp_path, capsys):
     def demo(tokenizer=None, text=None, **changed):
-        folder = write(tmp_path / "answers", {f"{id}.py": solution(id, *changed.get(id, ())) for id in EXERCISES})
-        programs = [plan(Submission.at(folder if changed else ROOT / "solutions"), catalog.get(id)) for id in EXERCISES]
+        answers = {id: solution(id, *edits) for id, edits in changed.items()}
         if tokenizer is not None:
             tokenizer.save_pretrained(tmp_path / "model")
         model = None if tokenizer is None else str(tmp_path / "model")
-        return perform("tokenizers", programs, Screen(), model, text), flat(capsys.readouterr().out)
+        return staging.demo("tokenizers", model, text, answers), flat(capsys.readouterr().out)
 
     return demo
 

@@ -1,6 +1,6 @@
 import pytest
 from staging import demo
-from support import flat, solution, write
+from support import flat, solution
 
 from grader.catalog.text_to_text import checks
 
@@ -20,9 +20,9 @@ def test_it_agrees_with_generate(tiny, capsys):
     assert max(map(len, shown.splitlines())) <= 80
 
 
-def test_it_says_when_generate_disagrees(tiny, tmp_path, capsys):
-    write(tmp_path, {"text_to_text.py": solution("text_to_text", (".argmax(", ".argmin("))})
-    assert not demo("translate", tiny, answers=tmp_path)
+def test_it_says_when_generate_disagrees(tiny, capsys):
+    answers = {"text_to_text": solution("text_to_text", (".argmax(", ".argmin("))}
+    assert not demo("translate", tiny, answers=answers)
     assert "disagree" in capsys.readouterr().out
 
 

@@ -94,6 +94,8 @@ def test_a_kill_at_any_moment_loses_nothing(tmp_path):
         ("[exercises]\nattention = -1", "exercises"),
         ("format = 2", "format"),
         ("minutes = 1,5", "line 1"),
+        ("minutes =\xa05", "xa05"),
+        ('minutes = "5"', "without quotes"),
     ],
 )
 def test_bad_settings_get_their_cause(tmp_path, text, words):
