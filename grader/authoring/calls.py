@@ -236,8 +236,8 @@ def _left_behind(module: nn.Module) -> list[str]:
     """The attributes that hold tensors or layers which `module.to(device)` didn't move."""
 
     def on_cpu(value: Any) -> bool:
-        if isinstance(value, list | tuple):
-            return any(map(on_cpu, value))
+        if isinstance(value, list | tuple | dict):
+            return any(map(on_cpu, value.values() if isinstance(value, dict) else value))
         if isinstance(value, nn.Module):
             return any(map(on_cpu, value.parameters()))
         return isinstance(value, Tensor) and value.dim() > 0 and not value.is_cuda
