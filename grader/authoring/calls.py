@@ -7,6 +7,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn.parameter import is_lazy
 
 from grader.authoring.checks import Check, Probe, Tolerance
 from grader.authoring.lab import Broken, Lab, Named
@@ -208,10 +209,13 @@ class Call:
             return self.invoke(subject, lab, copies, **changes)
 
         first = once()
+        before = [(p, p.clone()) for p in subject.parameters() if not is_lazy(p)] if self.construct else []
         with nn.modules.module.register_module_parameter_registration_hook(
             lambda *_: lab.clues.update(new_parameters=True)
         ):
             second = once()
+        if not all(torch.allclose(now, old, equal_nan=True) for now, old in before):
+            lab.clues["new_parameters"] = True
         same = all(
             torch.allclose(a.value, b.value, rtol=1e-4, atol=1e-5, equal_nan=True)
             for a, b in zip(first.values(), second.values())
