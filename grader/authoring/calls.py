@@ -152,6 +152,9 @@ class Call:
             module.to(lab.device)
             lab.clues["left_behind"] = _left_behind(module)
         module.eval()
+        if any(map(is_lazy, module.parameters())):  # nn.LazyLinear has no weights to set before its first call
+            aside = replace(lab, seed=f"{lab.seed} lazy")
+            self.invoke(module, lab, self.arguments(aside, **changes), **changes)
         parameters = lab.fill(module, *self.weights)
         for path in self.trained:
             parameters.update(lab.attribute(module, path).named_parameters(path))
