@@ -99,8 +99,13 @@ class Call:
         probe = self._each(self._repeat, cases)
         return self._derive("repeatable", "Gives the same result twice in eval mode", probe, terms)
 
-    def second_call(self, other: Changes, first: Changes | None = None, **terms: Any) -> Check:
-        """Call a fresh import with the usual sizes, then with the larger `other`, then as at first."""
+    def second_call(
+        self, other: Changes, first: Changes | None = None, then: Mapping[str, Changes] | None = None, **terms: Any
+    ) -> Check:
+        """Call a fresh import with the usual sizes, then with the larger `other`, then as at first.
+
+        `then` adds calls at the end, each under the words that describe it in a report.
+        """
         small, large = dict(first or {}), {**(first or {}), **other}
 
         def probe(answer: Any, lab: Lab) -> Seen:
@@ -119,6 +124,8 @@ class Call:
             yield from run(subject, small, f"{LATER}, with the first sizes")
             other_values = self.invoke(subject, lab, self.arguments(lab, **small), **small)
             yield from ((f"{name} with other values", value) for name, value in other_values.items())
+            for label, changes in (then or {}).items():
+                yield from run(subject, {**small, **changes}, label)
 
         return self._derive("second-call", "Works on a later call with other sizes", probe, terms)
 

@@ -85,7 +85,7 @@ CHECKS = [
         {"Lq": 70, "Lk": 2},
         weight=0.5,
     ),
-    call.second_call({"B": 4, "Lq": 9, "Lk": 9}, MASKED, weight=0.5),
+    call.second_call({"B": 4, "Lq": 9, "Lk": 9}, MASKED, {"after a call with a mask": {"mask": None}}, weight=0.5),
     call.repeatable(weight=0.5),
     call.unmodified({}, MASKED, FLOAT_MASK, weight=0.5),
     call.device({}, MASKED, FLOAT_MASK, weight=2),
