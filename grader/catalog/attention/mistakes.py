@@ -46,6 +46,7 @@ FAULTS = {
     "mask-after-softmax": [Faulty(fill=None)],
 }
 OWN_FAULTS: dict[str, list[Any]] = {
+    "softmax-wrong-dim": [*FAULTS["softmax-wrong-dim"], Faulty(axis=lambda rank: 1 if rank == 4 else -1)],
     "keys-not-transposed": [Faulty(pairing="...qd,...dk->...qk")],
     "weights-not-returned": [Faulty(returns=lambda output, weights, scores: output)],
     "weights-pre-softmax": [
