@@ -17,6 +17,7 @@ from torch.overrides import TorchFunctionMode
 CUDA = torch.device("cuda", 0)
 MIXED = "Expected all tensors to be on the same device, but found at least two devices, cuda:0 and cpu!"
 NO_NUMPY = "can't convert cuda:0 device type tensor to numpy. Use Tensor.cpu() to copy it to host memory first."
+NO_STORAGE = (NotImplementedError, RuntimeError, ValueError)  # sparse, inside vmap, or a lazy parameter
 
 # These take tensors from both devices. The result lives where the first argument does.
 FOLLOW_FIRST = {
@@ -71,7 +72,7 @@ class SimulatedGPU(TorchFunctionMode):
     def on_gpu(self, tensor: Any) -> bool:
         try:
             return isinstance(tensor, Tensor) and getattr(tensor.untyped_storage(), "on_gpu", False)
-        except (NotImplementedError, RuntimeError):  # no storage: sparse, or inside vmap
+        except NO_STORAGE:
             self.unsure = True
             return False
 
@@ -160,7 +161,7 @@ class SimulatedGPU(TorchFunctionMode):
             storage = tensor.untyped_storage()
             if any(storage is other.untyped_storage() for other in inputs):
                 return False
-        except (NotImplementedError, RuntimeError):
+        except NO_STORAGE:
             self.unsure = True
             return False
         storage.on_gpu = True  # type: ignore[attr-defined]
