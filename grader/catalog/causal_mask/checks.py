@@ -13,6 +13,7 @@ def _masks(*lengths: int) -> Any:
             lab.call = f"create_causal_mask({length})"
             mask = answer.create_causal_mask(length)
             if isinstance(mask, torch.Tensor):
+                mask = mask.to_dense()
                 lab.clues.setdefault("additive", bool((mask.float() < -1).any()))
                 mask = mask != 0
             yield f"mask #{length}", Named(mask, "query key", lab.call)
