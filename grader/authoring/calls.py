@@ -1,6 +1,7 @@
 """Declare how to call an answer once, and derive the usual checks from that."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from types import SimpleNamespace
 from typing import Any
@@ -49,7 +50,9 @@ class Call:
                 return value
             return value.to(lab.device, case.dtype if value.is_floating_point() else value.dtype)
 
-        return {name: place(value) for name, value in self.inputs(lab, case).items()}
+        with nullcontext() if lab.device == "cpu" else torch.device("cpu"):  # the answer may set a default device
+            inputs = self.inputs(lab, case)
+        return {name: place(value) for name, value in inputs.items()}
 
     def invoke(self, subject: Any, lab: Lab, arguments: Mapping[str, Any], /, **changes: Any) -> dict[str, Named]:
         outputs = self.outputs(self._case(changes)) if callable(self.outputs) else self.outputs

@@ -29,7 +29,7 @@ class Named:
 
 @dataclass
 class Lab:
-    """Gives every subject the same inputs for the same seed and check."""
+    """Gives every subject the same inputs for the same seed and check, on the CPU whatever the default device."""
 
     seed: str
     files: Path  # what the exercise's `prepare` wrote
@@ -50,19 +50,19 @@ class Lab:
         return torch.Generator().manual_seed(zlib.crc32(f"{self.seed} {name}".encode()))
 
     def randn(self, *shape: int) -> Tensor:
-        return torch.randn(shape, generator=self.generator)
+        return torch.randn(shape, generator=self.generator, device="cpu")
 
     def rand(self, *shape: int) -> Tensor:
-        return torch.rand(shape, generator=self.generator)
+        return torch.rand(shape, generator=self.generator, device="cpu")
 
     def randint(self, low: int, high: int, *shape: int) -> Tensor:
-        return torch.randint(low, high, shape, generator=self.generator)
+        return torch.randint(low, high, shape, generator=self.generator, device="cpu")
 
     def mask(self, *shape: int) -> Tensor:
         """A bool mask. Every row allows a key and, if it has two, blocks one. Neighbouring rows differ."""
         mask = self.rand(*shape) < 0.5
         rows = mask.view(-1, shape[-1])
-        index = torch.arange(len(rows))
+        index = torch.arange(len(rows), device="cpu")
         start = index + self.random.randrange(shape[-1])
         rows[index, (start + 1) % shape[-1]] = False
         rows[index, start % shape[-1]] = True
@@ -105,7 +105,7 @@ class Lab:
     def _weights(self, name: str, shape: torch.Size) -> Tensor:
         if name in self.like:
             return torch.zeros(shape)
-        noise = torch.randn(shape, generator=self.stream(name))
+        noise = torch.randn(shape, generator=self.stream(name), device="cpu")
         if len(shape) > 1:
             return noise / shape[1:].numel() ** 0.5
         return 0.3 * noise + name.endswith("weight")

@@ -39,6 +39,7 @@ def run(program: Program, seed: int, labels: Mapping[str, str]) -> ExerciseResul
             loader.labels.update(labels)
             with patch("torch.cuda.is_available", lambda real=gpu == "real": real):
                 answering.answer(loader, answering.prober_for(exercise, loader, seed, files, gpu), replies.append)
+        torch.set_default_device(None)  # the answer may have set one
         return Judge(exercise, seed, files).judge(replies, Ending("exited"), timeout=0)
 
 

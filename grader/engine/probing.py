@@ -21,6 +21,7 @@ NO_CUDA = re.compile(
     r"not compiled with CUDA|No CUDA GPUs|NVIDIA driver|from the 'CUDA' backend|ATen_cuda|torch\.cuda\.\w+ not avail"
     r"|Cannot access accelerator|has no attribute '_cuda_|not linked with support for cuda"
 )
+NO_ACCELERATE = "requires `accelerate`"  # to load a model straight onto a GPU
 MAX_ELEMENTS = 2**21
 MAX_ITEMS = 20_000
 
@@ -77,7 +78,8 @@ class Prober:
                     raise
                 outcome.failure = failures.describe(error, self.labels, lab.call)
             if simulation:
-                outcome.unsure = simulation.unsure or bool(outcome.failure and NO_CUDA.search(outcome.failure.text))
+                text = outcome.failure.text if outcome.failure else ""
+                outcome.unsure = simulation.unsure or bool(NO_CUDA.search(text)) or NO_ACCELERATE in text
         if self.ban and self.ban.used:
             outcome.failure = Failure(kind="forbidden", text=self.ban.used, call=lab.call)
         outcome.clues, outcome.absent = _plain(lab.clues), sorted(lab.absent)

@@ -217,6 +217,7 @@ def simulated_gpu() -> Iterator[SimulatedGPU]:
         "synchronize": lambda *_, **__: None,
     }
     with ExitStack() as stack:
+        stack.callback(torch.set_default_device, torch.utils._device.CURRENT_DEVICE)  # the answer may set its own
         stack.enter_context(patch.multiple(torch.cuda, **answers))  # type: ignore[call-overload]
         stack.enter_context(patch.object(torch, "Generator", _Generator))
         yield stack.enter_context(SimulatedGPU())

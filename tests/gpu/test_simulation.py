@@ -2,7 +2,7 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from support import ROOT, command, solution
+from support import CORE, ROOT, command, solution
 
 from grader.gpu import cases
 from grader.gpu.simulation import simulated_gpu
@@ -44,6 +44,13 @@ def test_the_simulation_changes_no_value_and_no_gradient(steps, seed):
         device, *simulated = run("cuda")
     assert device == "cuda"
     torch.testing.assert_close(simulated, list(run("cpu")[1:]), rtol=0, atol=0)
+
+
+@pytest.mark.parametrize("id", CORE)
+def test_an_answer_that_sets_the_default_device_passes(grade, id):
+    pick = 'import torch\ntorch.set_default_device("cuda" if torch.cuda.is_available() else "cpu")\n'
+    result = grade(id, pick + solution(id))
+    assert {check.status for check in result.checks} == {"passed"}
 
 
 def test_an_answer_that_picks_the_device_as_it_loads_passes(grade):
