@@ -1,12 +1,14 @@
 """Declare how to call an answer once, and derive the usual checks from that."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from types import SimpleNamespace
 from typing import Any
 
 import torch
 from torch import Tensor, nn
+from torch.nn.parameter import is_lazy
 
 from grader.authoring.checks import Check, Probe, Tolerance
 from grader.authoring.lab import Broken, Lab, Named
@@ -48,7 +50,9 @@ class Call:
                 return value
             return value.to(lab.device, case.dtype if value.is_floating_point() else value.dtype)
 
-        return {name: place(value) for name, value in self.inputs(lab, case).items()}
+        with nullcontext() if lab.device == "cpu" else torch.device("cpu"):  # the answer may set a default device
+            inputs = self.inputs(lab, case)
+        return {name: place(value) for name, value in inputs.items()}
 
     def invoke(self, subject: Any, lab: Lab, arguments: Mapping[str, Any], /, **changes: Any) -> dict[str, Named]:
         outputs = self.outputs(self._case(changes)) if callable(self.outputs) else self.outputs
@@ -98,8 +102,13 @@ class Call:
         probe = self._each(self._repeat, cases)
         return self._derive("repeatable", "Gives the same result twice in eval mode", probe, terms)
 
-    def second_call(self, other: Changes, first: Changes | None = None, **terms: Any) -> Check:
-        """Call a fresh import with the usual sizes, then with the larger `other`, then as at first."""
+    def second_call(
+        self, other: Changes, first: Changes | None = None, then: Mapping[str, Changes] | None = None, **terms: Any
+    ) -> Check:
+        """Call a fresh import with the usual sizes, then with the larger `other`, then as at first.
+
+        `then` adds calls at the end, each under the words that describe it in a report.
+        """
         small, large = dict(first or {}), {**(first or {}), **other}
 
         def probe(answer: Any, lab: Lab) -> Seen:
@@ -118,6 +127,8 @@ class Call:
             yield from run(subject, small, f"{LATER}, with the first sizes")
             other_values = self.invoke(subject, lab, self.arguments(lab, **small), **small)
             yield from ((f"{name} with other values", value) for name, value in other_values.items())
+            for label, changes in (then or {}).items():
+                yield from run(subject, {**small, **changes}, label)
 
         return self._derive("second-call", "Works on a later call with other sizes", probe, terms)
 
@@ -151,6 +162,9 @@ class Call:
             module.to(lab.device)
             lab.clues["left_behind"] = _left_behind(module)
         module.eval()
+        if any(map(is_lazy, module.parameters())):  # nn.LazyLinear has no weights to set before its first call
+            aside = replace(lab, seed=f"{lab.seed} lazy")
+            self.invoke(module, lab, self.arguments(aside, **changes), **changes)
         parameters = lab.fill(module, *self.weights)
         for path in self.trained:
             parameters.update(lab.attribute(module, path).named_parameters(path))
@@ -208,10 +222,13 @@ class Call:
             return self.invoke(subject, lab, copies, **changes)
 
         first = once()
+        before = [(p, p.clone()) for p in subject.parameters() if not is_lazy(p)] if self.construct else []
         with nn.modules.module.register_module_parameter_registration_hook(
             lambda *_: lab.clues.update(new_parameters=True)
         ):
             second = once()
+        if not all(torch.allclose(now, old, equal_nan=True) for now, old in before):
+            lab.clues["new_parameters"] = True
         same = all(
             torch.allclose(a.value, b.value, rtol=1e-4, atol=1e-5, equal_nan=True)
             for a, b in zip(first.values(), second.values())
@@ -236,8 +253,8 @@ def _left_behind(module: nn.Module) -> list[str]:
     """The attributes that hold tensors or layers which `module.to(device)` didn't move."""
 
     def on_cpu(value: Any) -> bool:
-        if isinstance(value, list | tuple):
-            return any(map(on_cpu, value))
+        if isinstance(value, list | tuple | dict):
+            return any(map(on_cpu, value.values() if isinstance(value, dict) else value))
         if isinstance(value, nn.Module):
             return any(map(on_cpu, value.parameters()))
         return isinstance(value, Tensor) and value.dim() > 0 and not value.is_cuda
