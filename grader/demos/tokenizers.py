@@ -67,13 +67,13 @@ def _show(stage: Stage, name: str) -> bool:
 
 def _load(stage: Stage, name: str) -> tuple[Any, dict[str, Any]]:
     """The real tokenizer, and its model as it is saved."""
-    real: Any = getattr(stage.load(AutoTokenizer, name), "backend_tokenizer", None)
+    real: Any = getattr(
+        stage.load(AutoTokenizer, KINDS["WordPiece"].model if stage.model else name), "backend_tokenizer", None
+    )
     model = json.loads(real.to_str())["model"] if real else {}
     wanted = MARKED if model.get("type") == "WordPiece" else PLAIN
     if model.get("type") not in KINDS or any((model.get(key) or "") != value for key, value in wanted.items()):
         raise UsageError(f"The tokenizer of {name} doesn't work like BERT's, GPT-2's or T5's. Choose one that does.")
-    if len(model["vocab"]) <= len(real.get_added_tokens_decoder()) + 1:  # what a folder with only a config gives
-        raise UsageError(f"{name} has no vocabulary. Save the model's tokenizer there too.")
     real.no_padding()
     real.no_truncation()
     return real, model

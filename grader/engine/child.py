@@ -27,12 +27,12 @@ def main(folder: Path) -> None:
 
     try:
         job = msgspec.json.decode((folder / "job").read_bytes(), type=Job)
+        if job.gpu != "real":
+            os.environ["CUDA_VISIBLE_DEVICES"] = ""
         if job.request:
             definitions.checks(job.request.program.exercise)
             for id in job.request.program.stand_ins:
                 definitions.oracle(id)
-        if job.gpu != "real":
-            os.environ["CUDA_VISIBLE_DEVICES"] = ""
         confinement.confine(folder / "scratch", [Path(job.files)], cuda=job.gpu == "real")
         if job.gpu == "real":
             (torch.ones(2, 2, device="cuda") @ torch.ones(2, 2, device="cuda")).cpu()

@@ -4,6 +4,7 @@ import gc
 from functools import lru_cache
 from pathlib import Path
 from typing import Literal
+from unittest.mock import patch
 
 import msgspec
 import torch
@@ -22,9 +23,11 @@ from grader.results import ExerciseResult
 
 class Grader:
     def __init__(self, setup: Setup, root: Path) -> None:
-        self.files = {id: definitions.prepare(id, root / "files") for id in setup.exercises}
-        for id in setup.exercises:
-            definitions.checks(id)
+        # A library that asks for CUDA as it loads can spoil CUDA for every fork.
+        with patch.multiple(torch.cuda, is_available=lambda: False, device_count=lambda: 0):
+            self.files = {id: definitions.prepare(id, root / "files") for id in setup.exercises}
+            for id in setup.exercises:
+                definitions.checks(id)
         gc.freeze()  # so that a child's collector doesn't copy every page
         self.sandbox = Sandbox(root, child.main, child.__name__, setup.fork)  # before any oracle is imported
         self.cuda = setup.device != "cpu" and self._cuda_works(required=setup.device == "cuda", root=root)

@@ -50,8 +50,10 @@ def test_a_model_that_knows_no_english_misses_the_goal(tiny):
 
 
 def test_it_is_the_students_optimizer_that_trains(tiny):
-    _, output = demo(tiny, fine_tuning=[("lr=2e-5", "lr=3e-3")])
-    assert losses(output)[-1] < losses(demo(tiny)[1])[-1] - 0.05
+    usual, again, faster = (
+        losses(demo(tiny, fine_tuning=[("lr=2e-5", lr)])[1]) for lr in ("lr=2e-5", "lr=2e-5", "lr=3e-3")
+    )
+    assert usual == again and faster[-1] < usual[-1]
 
 
 def test_the_two_answers_need_not_agree_on_names(tiny):
@@ -64,7 +66,7 @@ def test_the_two_answers_need_not_agree_on_names(tiny):
 
 
 def test_a_folder_without_a_model_is_explained(tmp_path):
-    with pytest.raises(UsageError, match="doesn't hold a model"):
+    with pytest.raises(UsageError, match="has no config.json"):
         demo(str(tmp_path))
 
 

@@ -63,14 +63,17 @@ def test_refuses_a_special_token_in_the_text(demo):
         demo(cased_bert(), "Cats [MASK]")
 
 
-@pytest.mark.parametrize("model", [models.WordLevel({"a": 0}, "a"), models.BPE({"a": 0}, [], byte_fallback=True)])
+LETTERS = {"a": 0, "b": 1, "c": 2}
+
+
+@pytest.mark.parametrize("model", [models.WordLevel(LETTERS, "a"), models.BPE(LETTERS, [], byte_fallback=True)])
 def test_refuses_another_kind_of_tokenizer(demo, model):
     with pytest.raises(UsageError, match="doesn't work like"):
         demo(PreTrainedTokenizerFast(tokenizer_object=Tokenizer(model)))
 
 
 def test_refuses_a_model_saved_without_its_tokenizer(demo):
-    with pytest.raises(UsageError, match="has no vocabulary|doesn't hold a model"):
+    with pytest.raises(UsageError, match="has no tokenizer files"):
         demo(BertConfig())
 
 
