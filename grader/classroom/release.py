@@ -73,11 +73,18 @@ class Release:
         if self.settings:
             yield from self._offer(FILE, msgspec.toml.encode(self.settings))
         for track, exercises in tracks.items():
-            yield from self._offer(f"source/{track}/{track}.ipynb", nbformat.writes(sources[track]).encode())
+            source = f"source/{track}/{track}.ipynb"
+            before = (self.folder / source).read_bytes() if (self.folder / source).exists() else None
+            yield from self._offer(source, nbformat.writes(sources[track]).encode())
             for name, content in catalog.own_files(exercises).items():
                 yield from self._offer(name, content)
                 yield from self._offer(f"source/{track}/{name}", content)
-            yield from self._generate(track)
+            try:
+                yield from self._generate(track)
+            except UsageError:
+                if before and not self._edited(source):  # the source should match the release that stays
+                    yield from self._offer(source, before)
+                raise
             yield f"Released {self.folder / 'release' / track / track}.ipynb"
 
     def _edited(self, name: str) -> bool:

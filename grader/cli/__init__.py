@@ -42,7 +42,7 @@ def main() -> None:
             stream.reconfigure(errors="backslashreplace")
     for stop in (signal.SIGINT, signal.SIGTERM):
         signal.signal(stop, lambda number, _: sys.exit(128 + number))  # unwinds, and so ends the workers
-    arguments = sys.argv[1:]
+    arguments = ["--help"] if sys.argv[1:] == ["help"] else sys.argv[1:]
     if not arguments or arguments[0] not in (*HELP, "--version", *grade.commands):
         arguments.insert(0, "run")
     try:

@@ -96,7 +96,7 @@ def class_(
             screen.say(f"Grading {len(students)} students, seed {grading.seed}: {', '.join(e.id for e in chosen)}")
             with screen.progress("Grading", len(students)) as advance:
                 for s, (report, fresh) in batch.Batch(out, chosen, grading, terms).run(students, jobs or pool.cores()):
-                    summary.add(classes.Person(s.key, s.name, s.canvas_id, s.moodle_id), report)
+                    summary.add(classes.Person(s.key, s.name, s.canvas_id, s.moodle_id), report, s.ignored)
                     new += fresh
                     advance()
             storage.write(out / "grades.csv", summary.grades_csv())

@@ -48,6 +48,8 @@ def _seed(_context: object, _option: object, value: int | None) -> int | None:
 
 
 def _not_work(_context: object, _option: object, path: Path | None) -> Path | None:
+    if str(path) == "-":
+        raise click.BadParameter("name a file.")
     if path and path.suffix.lower() in (".py", ".ipynb"):
         raise click.BadParameter(f"{path} looks like your work. Give the report a name of its own.")
     return path

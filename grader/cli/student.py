@@ -66,6 +66,8 @@ def _path_and_ids(targets: Names) -> tuple[Path, list[str]]:
         if not path.exists() and (path.suffix or len(path.parts) > 1):
             inside = workspace.default() / path
             raise UsageError(f"{path} doesn't exist." + (f" Did you mean {inside}?" if inside.exists() else ""))
+        if not path.exists() and any(exercise.track == str(path) for exercise in known.values()):
+            raise UsageError(f"{path} is a track. Did you mean --track {path}?")
         if not path.exists():
             raise catalog.unknown("folder, exercise or command", str(path), [*known, *click.get_current_context().obj])
     if len(paths) > 1:
@@ -74,13 +76,13 @@ def _path_and_ids(targets: Names) -> tuple[Path, list[str]]:
 
 
 @app.command()
-@click.argument("path", type=options.EXISTING, required=False)
+@click.argument("targets", metavar="[PATH | ID]...", nargs=-1)
 @click.option("--poll", is_flag=True, help="Keep reading the files, for WSL and network folders.")
 @options.selection
 @options.conditions
 @options.verbose
 def watch(
-    path: Path | None,
+    targets: Names,
     poll: bool,
     ids: Names,
     tracks: Names,
@@ -91,11 +93,11 @@ def watch(
 ) -> None:
     """Grade each time that you save."""
     from grader.engine.client import Engine
-    from grader.student import workspace
     from grader.student.practice import Practice
     from grader.student.watch import Watch
 
-    look = partial(Practice, path or workspace.default(), ids, tracks)
+    path, named = _path_and_ids(targets)
+    look = partial(Practice, path, [*named, *ids], tracks)
     with Engine(device) as engine:
         Watch(look, engine, options.grading(seed, device, timeout), verbose).run(poll)
 
@@ -106,13 +108,15 @@ def watch(
 def init(folder: Path, ids: Names, tracks: Names) -> None:
     """Write the stubs into a folder. Overwrites nothing."""
     from grader.report.terminal import Screen
-    from grader.student import workspace
+    from grader.student import overview, workspace
 
     chosen = catalog.select(ids, tracks) or list(catalog.exercises().values())
     written, kept = workspace.create(folder, chosen)
     screen = Screen()
     screen.say(f"Wrote {len(written)} files to {folder}." + (f" Kept the {len(kept)} that were there." if kept else ""))
-    screen.say(f"Next: `cd {folder}`, open {chosen[0].id}.py, and run `grade watch` or `grade`.", "bold")
+    screen.say(
+        f"Next: `cd {overview.typed(folder)}`, open {chosen[0].id}.py, and run `grade watch` or `grade`.", "bold"
+    )
 
 
 @app.command("list")
@@ -124,7 +128,7 @@ def list_(path: Path | None, tracks: Names, json: Path | None) -> None:
     """List the exercises, with your progress."""
     from grader import storage
     from grader.report.terminal import Screen
-    from grader.student import overview, progress, workspace
+    from grader.student import exam, overview, progress, workspace
     from grader.submissions.submission import Submission
 
     folder, chosen = (
@@ -132,7 +136,10 @@ def list_(path: Path | None, tracks: Names, json: Path | None) -> None:
         catalog.select(tracks=tracks) or catalog.exercises().values(),
     )
     rows = progress.standings(progress.read(folder), Submission.at(folder), chosen)
-    overview.show(Screen(), rows)
+    if sitting := exam.in_progress(folder):
+        overview.exam_status(Screen(), folder, sitting)
+    else:
+        overview.show(Screen(), rows)
     if json:
         storage.save(json, rows)
 

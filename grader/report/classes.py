@@ -41,10 +41,11 @@ class Summary:
     mistakes: dict[tuple[str, str], tuple[str, list[Person]]] = field(default_factory=dict)
     statuses: Counter[str] = field(default_factory=Counter)
 
-    def add(self, person: Person, report: Report) -> None:
+    def add(self, person: Person, report: Report, ignored: Sequence[str]) -> None:
         if self.sample is None or report.score > self.sample.score or self.sample.confined is None:
             self.sample = report
-        notes = []
+        lacking = ignored and any(result.status == "missing" for result in report.exercises)
+        notes = [f"Not graded, as neither .py nor .ipynb: {', '.join(ignored)}"] if lacking else []
         for result in report.exercises:
             self.statuses[result.status] += 1
             if result.status not in ("passed", "failed", "not_started", "missing"):

@@ -7,8 +7,8 @@ those don't tell the whole story, as after `%run`, the live objects are graded.
 import inspect
 import re
 import sys
-from collections.abc import Iterable, Sequence
-from contextlib import ExitStack
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, suppress
 from functools import lru_cache
 from pathlib import Path, PurePosixPath
 from types import ModuleType
@@ -106,8 +106,29 @@ def _history(namespace: Namespace, exercise: Exercise) -> Submission | None:
         return None
     if "NotImplementedError" in last[0].text and not is_started(Document(notebook, last), exercise):
         return None
+    for name in exercise.defines:  # a cell that failed early never made what it goes on to define
+        texts = [cell.source for cell in cells if any(name in s.binds for s in cell.statements if s.is_own)]
+        if texts and not all(_squeezed(source) in _squeezed(texts[-1]) for source in _cell_sources(namespace, name)):
+            return None
     document = Document(notebook, cells)
     return Submission([*_folder().documents, document], only=document)
+
+
+def _squeezed(code: str) -> str:
+    return "".join(code.split())
+
+
+def _functions(answer: Any) -> list[Any]:
+    members = vars(answer).values() if inspect.isclass(answer) else [answer]
+    return [inspect.unwrap(member) for member in members if inspect.isfunction(member)]
+
+
+def _cell_sources(namespace: Namespace, name: str) -> Iterator[str]:
+    """The source of what the kernel holds under a name, where a cell defined it so and the source is known."""
+    for function in _functions(namespace.get(name)):
+        if getattr(function, "__globals__", None) is namespace and function.__qualname__.split(".")[0] == name:
+            with suppress(OSError):
+                yield inspect.getsource(function)
 
 
 def _grade(submission: Submission, exercise: Exercise, seed: int) -> ExerciseResult:
@@ -146,8 +167,7 @@ def _grade_live(namespace: Namespace, exercise: Exercise, seed: int) -> Exercise
 def _sources(answers: Sequence[Any], namespace: Namespace) -> dict[str, str]:
     """The files and cells that the answers and the namespace's own helpers come from."""
     own = [v for v in namespace.values() if inspect.isfunction(v) and v.__globals__ is namespace]
-    members = [m for a in answers for m in (vars(a).values() if inspect.isclass(a) else [a])]
-    files = {inspect.unwrap(f).__code__.co_filename for f in own + members if inspect.isfunction(f)}
+    files = {f.__code__.co_filename for each in [*own, *answers] for f in _functions(each) if inspect.isfunction(f)}
     return {file: Path(file).name if Path(file).is_file() else "your cell" for file in files}
 
 

@@ -1,5 +1,6 @@
 """Progress and hints on the screen."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -13,6 +14,12 @@ from grader.student import exam, hints
 from grader.student.progress import Standing
 from grader.submissions.planning import plan
 from grader.submissions.submission import Submission
+
+
+def typed(folder: Path) -> str:
+    """As it is typed in a shell. A plain `exam` would be taken for the command."""
+    text = f"./{folder}" if str(folder) == "exam" else str(folder)
+    return text if re.fullmatch(r"[\w./\\:-]+", text) else f'"{text}"'
 
 
 def summary(rows: Sequence[Standing]) -> str:
@@ -65,7 +72,7 @@ def exam_status(screen: Screen, folder: Path, sitting: exam.Exam) -> None:
     screen.table((cells(number, step) for number, step in enumerate(sitting.steps, start=1)), right=3)
     screen.say(f"\n{words.clock(sitting.seconds_left)}. The pass mark is {settings.pass_mark:g}%.", "bold")
     screen.say(exam.OFF if sitting.seconds_left >= 0 else "Late work is graded, and marked late.")
-    there = "" if folder.resolve() == Path.cwd() else f"`cd {folder}`, "
+    there = "" if folder.resolve() == Path.cwd() else f"`cd {typed(folder)}`, "
     screen.say(f"Next: {there}work through the FIXMEs, and try your code with `grade`.", "bold")
 
 
@@ -86,4 +93,4 @@ def exam_result(screen: Screen, folder: Path, sitting: exam.Exam) -> None:
             causes = [f.check if catalog.get(result.id).independent and f.check else f.what for f in result.findings]
             screen.say(f"{result.title} ({result.id})")
             screen.table([("  -", ""), (cause, "dim")] for cause in list(dict.fromkeys(causes))[:4])
-        screen.say(f"\nNext: `grade {folder}` now shows the full diagnoses, and hints are on again.", "bold")
+        screen.say(f"\nNext: `grade {typed(folder)}` now shows the full diagnoses, and hints are on again.", "bold")

@@ -52,7 +52,10 @@ def create(folder: Path, exercises: Sequence[Exercise]) -> tuple[list[str], list
 
 def reset(workspace: Path, exercise: Exercise) -> tuple[Path, Path | None]:
     """Returns the stub's path, and that of the copy of what was there. A notebook is left as it is."""
-    named = [d for d in Submission.at(workspace).documents if d.stem == exercise.id and not d.is_notebook]
+    submission = Submission.at(workspace)
+    if not submission.found() and not (workspace / PYTEST_FILE).exists():
+        raise UsageError(f"There are no exercises in {workspace.resolve()}. Go to your own folder first.")
+    named = [d for d in submission.documents if d.stem == exercise.id and not d.is_notebook]
     path = workspace / (named[0].path if len(named) == 1 else f"{exercise.id}.py")
     copy = None
     if path.exists() and (work := path.read_bytes()) != exercise.stub.encode():

@@ -15,6 +15,7 @@ from typing import Any
 
 import msgspec
 
+from grader import catalog
 from grader.results import Frame
 from grader.submissions.statements import Statement, analyse
 
@@ -23,7 +24,7 @@ MAX_CODE = 2**19
 MAX_MAGICS = 200  # in one cell
 
 MAGIC = re.compile(r"(\s*)(?:(?:\w[\w, ]*=\s*)?[%!]|\?|[\w.]+\?+\s*$|(?:pip3?|conda|cd|ls)\s)")
-PYTHON_CELL_MAGICS = {"time", "timeit", "capture", "prun", "writefile", "file", "python"}
+PYTHON_CELL_MAGICS = {"time", "capture", "prun"}  # these run the cell in the notebook's own namespace
 
 
 @dataclass(eq=False)
@@ -131,8 +132,11 @@ def _notebook(name: str, data: bytes) -> list[tuple[str, str, str]]:
 def cell_code(source: str) -> str:
     """The Python in a cell. Line numbers stay as they are."""
     text = re.sub(r"\r\n?", "\n", source).encode(errors="replace").decode()
-    while magic := re.match(r"(?:[ \t]*(?:#.*)?\n)*[ \t]*%%(\w*).*", text):
-        if magic[1] not in PYTHON_CELL_MAGICS:
+    while magic := re.match(r"(?:[ \t]*(?:#.*)?\n)*[ \t]*%%(\w*)(.*)", text):
+        writes_answer = (
+            magic[1] in ("writefile", "file") and PurePosixPath(magic[2].strip()).stem in catalog.exercises()
+        )
+        if magic[1] not in PYTHON_CELL_MAGICS and not writes_answer:
             return ""
         text = "\n" * magic[0].count("\n") + text[magic.end() :]
     return textwrap.dedent(text)

@@ -1,7 +1,6 @@
 """Decide which statements of which files run for an exercise."""
 
 import ast
-import sys
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import PurePosixPath
 
@@ -10,19 +9,11 @@ from grader.catalog import Exercise
 from grader.program import Module, Part, Program, Step
 from grader.results import ExerciseResult
 from grader.submissions.documents import Cell, Document
+from grader.submissions.shadowing import LIBRARIES, live
 from grader.submissions.statements import Statement, may_affect, needed
-from grader.submissions.submission import Submission, blanks, defines, is_started, stub_cell
+from grader.submissions.submission import Submission, defines, is_started, stub_cell
 
 USUAL_IMPORTS = "import math\nimport torch\nimport torch.nn as nn\nimport torch.nn.functional as F\n"
-NEVER_SHADOWED = {
-    *sys.stdlib_module_names,
-    "torch",
-    "numpy",
-    "transformers",
-    "tokenizers",
-    "grader",
-    "solutions",
-}
 
 
 def plan(submission: Submission, exercise: Exercise, stand_ins: Collection[str] = ()) -> Program | ExerciseResult:
@@ -79,7 +70,9 @@ class _Planner:
         if not document.is_notebook:  # a file's own definitions stand, unless it is the failing prerequisite
             replaced = [other for other in replaced if other.id == stand_in]
         cells = [_prelude(exercise), *document.cells] if document.is_notebook and exercise else document.cells
-        statements = list(_live(cells, exercise, {name for other in replaced for name in other.defines}))
+        dropped = {name for other in replaced for name in other.defines}
+        kept = live(cells, exercise) if exercise else (s for cell in cells for s in cell.statements)
+        statements = [s for s in kept if s.is_import or not s.binds & dropped]
         core = needed(statements, names)
         related = needed(statements, names, core | may_affect(statements, core))
         extras = {s for cell in demos for s in cell.statements if not s.is_import}
@@ -101,7 +94,7 @@ class _Planner:
 
     def _follow(self, name: str, wanted: set[str]) -> None:
         parts = name.split(".")
-        if name == self.exercise.id or parts[0] in NEVER_SHADOWED or wanted <= self.wanted.get(name, set()):
+        if name == self.exercise.id or parts[0] in LIBRARIES or wanted <= self.wanted.get(name, set()):
             return
         folder = self.home.path.parent
         inside = parts[1:] if parts[0] in (folder.name, "exercises") and parts[1:] else parts
@@ -133,44 +126,13 @@ def _prelude(exercise: Exercise) -> Cell:
     return stub_cell(USUAL_IMPORTS + "\n".join(lines))
 
 
-def _live(cells: list[Cell], exercise: Exercise | None, replaced: set[str]) -> Iterator[Statement]:
-    """The statements that may run. The last definition wins, with three exceptions.
-
-    One that a stand-in replaces is left out. So is a blank from the stub that would hide a real answer. And a
-    later exercise's answer cell doesn't override an earlier name, just as it wouldn't from a file of its own.
-    """
-    others = [other for other in catalog.exercises().values() if other is not exercise]
-    untouched = blanks(exercise) if exercise else set()
-    bound: set[str] = set()
-    answered = False
-    for cell in cells:
-        own = exercise is not None and cell.grade_id == exercise.id
-        foreign = answered and not own and any(cell.grade_id == o.id or defines(cell, o) for o in others)
-        foreign = foreign and not (exercise and not cell.grade_id and _redefines_only(cell, exercise, others))
-        earlier = set(bound)
-        for statement in cell.statements:
-            names = set() if statement.is_import else statement.binds
-            hides = foreign or (statement.fingerprint in untouched and "NotImplementedError" in statement.fingerprint)
-            if not (names & replaced or (hides and statement.binds & earlier and not statement.is_import)):
-                bound |= names
-                yield statement
-        answered = answered or own or (exercise is not None and defines(cell, exercise))
-
-
-def _redefines_only(cell: Cell, exercise: Exercise, others: list[Exercise]) -> bool:
-    """A cell that redoes this exercise and perhaps earlier ones is not a later exercise's answer."""
-    order = list(catalog.exercises())
-    later = (other for other in others if order.index(other.id) > order.index(exercise.id))
-    return defines(cell, exercise) and not any(defines(cell, other) for other in later)
-
-
 def _imports(statements: list[Statement]) -> Iterator[tuple[str, set[str]]]:
     """Each module that the statements may import, with the names that they may want of it."""
     attributes: set[str] | None = None
     for node in (node for statement in statements for node in statement.imports):
         names = {alias.name for alias in node.names}
         base = node.module if isinstance(node, ast.ImportFrom) else None
-        if all(name.split(".")[0] in NEVER_SHADOWED for name in ([base] if base else names)):
+        if all(name.split(".")[0] in LIBRARIES for name in ([base] if base else names)):
             continue
         if attributes is None:
             walked = (inner for statement in statements for inner in ast.walk(statement.node))

@@ -25,8 +25,10 @@ from grader.submissions.submission import MAX_FILES, SUFFIXES, Submission, is_wo
 MAX_STUDENT = 200 * 2**20
 MAX_ZIP_ENTRIES = 100_000
 HANDED_IN = (*SUFFIXES, ".zip")
+ANY = ("",)
 MOODLE = re.compile(r"(.+?)_(\d+)_assignsubmission_[a-z]+(?:_(.*))?", re.DOTALL)
 CANVAS = re.compile(r"(.+?)((?:_\d+){2,})_(.+)", re.DOTALL)
+DATED = re.compile(r"\D+_20[23]\d_(0\d|1[0-2])_(\d\d(?!\d)|\D)")  # hw_2026_01_alice.py is no Canvas name
 UNREADABLE = (OSError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError, ValueError, OverflowError)
 
 
@@ -53,26 +55,26 @@ class Student:
     moodle_id: str = ""
     late: bool = False
     files: list[File] = field(default_factory=list)
+    ignored: list[str] = field(default_factory=list)  # the first few files that are of no kind that is graded
 
     def read(self) -> tuple[list[tuple[str, bytes]], str]:
-        """The files, with those in the student's own zips, or else why they are refused."""
-        try:
-            _within_limits(self.files)
-            files = [inner for file in self.files for inner in _opened(file)]
-            _within_limits(files)
-            return [(file.name, file.read()) for file in sorted(files, key=lambda file: file.name)], ""
-        except UsageError as error:
-            return [], str(error)
-        except UNREADABLE as error:
-            return [], f"The submission can't be read: {printable(str(error))[:200]}"
+        """The files, with those in the student's own zips, and why any was refused."""
+        read: list[tuple[str, bytes]] = []
+        refused, count, size = "", len(self.files), sum(file.size for file in self.files)
+        for file in self.files:
+            try:
+                inside = _opened(file) if count <= MAX_FILES and size <= MAX_STUDENT else [file]
+                if inside != [file]:
+                    count, size = count + len(inside), size + sum(inner.size for inner in inside)
+                if count > MAX_FILES or size > MAX_STUDENT:
+                    return [], f"The submission is past the limit of {MAX_FILES} files or {MAX_STUDENT // 2**20} MB."
+                read += [(inner.name, inner.read()) for inner in inside]
+            except (UsageError, *UNREADABLE) as error:
+                refused = f"{file.name} can't be read. {printable(str(error))[:200]}"
+        return sorted(read), refused
 
     def submission(self) -> Submission:
         return Submission.of(*self.read())
-
-
-def _within_limits(files: list[File]) -> None:
-    if len(files) > MAX_FILES or sum(file.size for file in files) > MAX_STUDENT:
-        raise UsageError(f"The submission is past the limit of {MAX_FILES} files or {MAX_STUDENT // 2**20} MB.")
 
 
 def _opened(file: File) -> list[File]:
@@ -81,7 +83,7 @@ def _opened(file: File) -> list[File]:
     try:
         archive = zipfile.ZipFile(io.BytesIO(file.read()))
     except zipfile.BadZipFile:
-        raise UsageError(f"{file.name} isn't a whole zip file.") from None
+        raise UsageError("It isn't a whole zip file.") from None
     return [inner._replace(name=f"{file.name[:-4]}/{inner.name}") for inner in _members(archive) if is_work(inner.name)]
 
 
@@ -102,11 +104,11 @@ def _members(archive: zipfile.ZipFile) -> Iterator[File]:
             with suppress(UnicodeError):
                 name = name.encode("cp437").decode()
         parts = [part for part in re.split(r"[/\\]", name) if part not in ("", ".", "..")]
-        if parts and is_work("/".join(parts), ("",)) and (info.external_attr >> 16) & 0o170000 != 0o120000:
+        if parts and is_work("/".join(parts), ANY) and (info.external_attr >> 16) & 0o170000 != 0o120000:
             yield File("/".join(parts) + "/" * name.endswith("/"), info.file_size, partial(read, info))
 
 
-def owner(path: str) -> Owner | None:
+def owner(path: str, zipped: bool = True) -> Owner | None:
     """Whose a file is, by the first part of its path."""
     first, slash, rest = unicodedata.normalize("NFC", path).partition("/")
     if moodle := MOODLE.fullmatch(first):
@@ -114,7 +116,7 @@ def owner(path: str) -> Owner | None:
         return Owner(f"{name}_{id}", name, "/".join(filter(None, [file, rest])), moodle_id=id)
     if slash:
         return Owner(first, first, rest)
-    if canvas := CANVAS.fullmatch(first):
+    if (zipped or not DATED.match(first)) and (canvas := CANVAS.fullmatch(first)):
         # The name may end in a number, and the file's name may begin with one. Real ids are longer than those.
         numbers = canvas[2].split("_")[1:]
         at = next((n for n in range(len(numbers) - 1) if min(map(len, numbers[n : n + 2])) >= 3), 0)
@@ -130,18 +132,18 @@ def _on_disk(name: str, path: Path) -> File:
     return File(printable(name), path.stat().st_size, partial(read_capped, path))
 
 
-def below(folder: Path, prefix: str = "") -> Iterator[File]:
-    for path in walk(folder, HANDED_IN):
+def below(folder: Path, prefix: str = "", suffixes: tuple[str, ...] = HANDED_IN) -> Iterator[File]:
+    for path in walk(folder, suffixes):
         yield _on_disk(prefix + path.relative_to(folder).as_posix(), path)
 
 
 def _in_folder(folder: Path, out: Path | None) -> Iterator[File]:
     for path in sorted(folder.iterdir()):
-        if not is_work(path.name, ("",)) or (out and out.resolve().is_relative_to(path.resolve())):
+        if not is_work(path.name, ANY) or (out and out.resolve().is_relative_to(path.resolve())):
             continue
         if path.is_dir():
             yield File(f"{printable(path.name)}/", 0, bytes)
-            yield from below(path, f"{path.name}/")
+            yield from below(path, f"{path.name}/", ANY)
         elif path.is_file() and not path.is_symlink():
             yield _on_disk(path.name, path)
 
@@ -175,17 +177,21 @@ def students(path: Path, out: Path | None = None) -> Iterator[list[Student]]:
         except UNREADABLE:
             raise UsageError(f"{path} is neither a folder nor a whole zip file. Download it again.") from None
         with archive:
-            yield _grouped(_unwrapped(list(_members(archive))))
+            yield _grouped(_unwrapped(list(_members(archive))), zipped=True)
 
 
-def _grouped(files: list[File]) -> list[Student]:
+def _grouped(files: list[File], zipped: bool = False) -> list[Student]:
     found: dict[str, Student] = {}
     for file in files:
-        if whose := owner(file.name):
+        if whose := owner(file.name, zipped):
             student = found.setdefault(whose.key, Student("", whose.name, whose.canvas_id, whose.moodle_id))
             student.late |= whose.late
-            if is_work(whose.file, HANDED_IN) and not file.name.endswith("/"):
+            if file.name.endswith("/"):
+                continue
+            if is_work(whose.file, HANDED_IN):
                 student.files.append(file._replace(name=whose.file))
+            elif len(student.ignored) < 3:
+                student.ignored.append(whose.file)
     taken: set[str] = set()
     for key, student in sorted(found.items()):
         safe = re.sub(r'[<>:"/\\|?*\x00-\x1f\x7f]', "_", key).encode()[:120].decode(errors="ignore").strip(". ")

@@ -28,6 +28,11 @@ class Statement:
         return isinstance(self.node, IMPORTS)
 
     @property
+    def is_own(self) -> bool:
+        """Whether it makes the names that it binds."""
+        return not isinstance(self.node, (*IMPORTS, ast.Delete))
+
+    @property
     def always(self) -> bool:
         node = self.node
         return isinstance(node, ast.ImportFrom) and (node.module == "__future__" or node.names[0].name == "*")

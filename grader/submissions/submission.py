@@ -115,7 +115,7 @@ def defines(cell: Cell, exercise: Exercise) -> bool:
         return False
     if cell.error:
         return bool(re.search(rf"^(def|class) ({'|'.join(exercise.defines)})\b", cell.text, re.MULTILINE))
-    return any(not s.is_import and s.binds.intersection(exercise.defines) for s in cell.statements)
+    return any(s.binds.intersection(exercise.defines) for s in cell.statements if s.is_own)
 
 
 @cache

@@ -91,6 +91,7 @@ def test_a_canvas_download_with_any_names(tmp_path, browse):
     assert [sheet[str(100 + n)]["name"] for n in range(7)] == ["'=1+1", "'@SUM(A1)", *NAMES[2:5], "'007", NAMES[6]]
     assert [sheet["200"][key] for key in ("score", "late", "passed")] == ["40", "yes", "yes"]
     assert (sheet["100"]["passed"], sheet["201"]["attention_status"]) == ("no", "missing")
+    assert "essay.pdf" in sheet["201"]["notes"]
     assert {"Student": "late", "ID": "200", "Section": "", "HW (7)": "40"} in rows(tmp_path / "out/canvas.csv")
     for name in NAMES:
         page = browse(tmp_path / "out/index.html")

@@ -93,11 +93,11 @@ def test_the_whole_flow_on_an_exchange(course, tmp_path):
     assert not [id for id, lines in leaks.secrets() if any(len(line) > 24 and line in blank for line in lines)]
 
     # Releasing again keeps the grades, and a release that can't be made keeps the one before.
-    before = grades(course, me), (course / RELEASE).read_bytes()
+    before = grades(course, me), (course / RELEASE).read_bytes(), (course / SOURCE).read_bytes()
     assert command("release", course, "--track", "core").returncode == 0
     run = command("release", course, "-e", "attention")
     assert run.returncode == 2 and "submissions" in run.stderr
-    assert (grades(course, me), (course / RELEASE).read_bytes()) == before
+    assert (grades(course, me), (course / RELEASE).read_bytes(), (course / SOURCE).read_bytes()) == before
 
 
 def test_stock_nbgrader_gives_the_same_scores(course):

@@ -109,3 +109,25 @@ def test_check_works_from_a_script(tmp_path):
         [sys.executable, "script.py"], cwd=tmp_path, env=environment(), capture_output=True, encoding="utf-8"
     )
     assert run.stderr == "" and "missing-scale" in run.stdout and run.stdout.endswith("True 10.0\n")
+
+
+def test_check_follows_a_students_edits(run_cells):
+    causal = solution(
+        "causal_mask", ("torch.softmax(scores, dim=-1) @ V", "scaled_dot_product_attention(Q, K, V, mask)[0]")
+    )
+    both, check = "{}\n" + solution("multi_head_attention").replace("{", "{{").replace("}", "}}"), 'check("attention")'
+    results = run_cells(
+        "from grader import check",
+        catalog.get("attention").stub,
+        catalog.get("causal_mask").stub,
+        solution("attention"),
+        causal,
+        'check("causal_mask")',
+        f"1 / 0\n{unscaled()}",
+        check,
+        both.format(unscaled()),
+        check,
+        both.format(solution("attention")),
+        check,
+    )
+    assert [score == 10 for _, score in results] == [True, True, False, True]

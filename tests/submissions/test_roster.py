@@ -89,3 +89,14 @@ def test_a_flipped_byte_gives_files_or_a_reason(position, byte):
     data[position % len(data)] = byte
     files, refused = roster.Student("s", "s", files=[roster.File("a.zip", len(data), lambda: bytes(data))]).read()
     assert not (files and refused) and all(len(content) < 1000 for _, content in files)
+
+
+def test_dated_file_names_are_not_taken_for_canvas_names(tmp_path):
+    stems = ["carol_2026_12_25", "hw_2024_01_alice", "hw_2024_01_bob"]
+    write(tmp_path, {f"{stem}.ipynb": "" for stem in [*stems, "dan_2026_70001_core"]})
+    assert set(names(tmp_path)) == {*stems, "dan_2026"}
+
+
+def test_a_damaged_attachment_leaves_the_other_files(tmp_path):
+    write(tmp_path, {"gus/attention.py": "", "gus/data.zip": "cut"})
+    assert names(tmp_path) == {"gus": ["attention.py"]}

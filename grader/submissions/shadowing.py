@@ -1,0 +1,65 @@
+"""Which of several bindings of a name counts. The last one does, unless it is plainly about something else."""
+
+import ast
+import sys
+from collections.abc import Iterator
+
+from grader import catalog
+from grader.catalog import Exercise
+from grader.submissions.documents import Cell
+from grader.submissions.statements import DEFINITIONS, Statement
+from grader.submissions.submission import blanks, defines
+
+LIBRARIES = {*sys.stdlib_module_names, "torch", "numpy", "transformers", "tokenizers", "grader", "solutions"}
+
+
+def live(cells: list[Cell], exercise: Exercise) -> Iterator[Statement]:
+    """The statements that may run. Three kinds are left out, where they would replace an earlier name:
+
+    - a blank from the stub;
+    - what a later exercise's answer defines, just as it wouldn't count from a file of its own;
+    - after the answer, a reuse of a function's or a module's name for something else.
+    """
+    known = list(catalog.exercises().values())
+    later, untouched = known[known.index(exercise) + 1 :], blanks(exercise)
+    prior = {name for other in known[: known.index(exercise)] for name in other.defines}
+    bound: dict[str, Statement] = {}
+    answered = False
+    for cell in cells:
+        foreign = answered and _is_later_answer(cell, exercise, later)
+        earlier = dict(bound)
+        for statement in cell.statements:
+            blank = statement.fingerprint in untouched and "NotImplementedError" in statement.fingerprint
+            replaced = {name: earlier[name] for name in statement.binds if name in earlier}
+            mends = not cell.grade_id and statement.binds & prior
+            if replaced and not statement.is_import and (blank or (foreign and not mends)):
+                continue
+            if answered and any(_is_reuse(statement, name, old, exercise) for name, old in replaced.items()):
+                continue
+            bound.update(dict.fromkeys(statement.binds, statement))
+            answered |= not blank and not statement.is_import and bool(statement.binds.intersection(exercise.defines))
+            yield statement
+
+
+def _is_later_answer(cell: Cell, exercise: Exercise, later: list[Exercise]) -> bool:
+    """Without a label, a cell that redoes the whole of this exercise is this exercise's too."""
+    if cell.grade_id in catalog.exercises():
+        return any(cell.grade_id == other.id for other in later)
+    names = {name for statement in cell.statements if not statement.is_import for name in statement.binds}
+    return not names.issuperset(exercise.defines) and any(defines(cell, other) for other in later)
+
+
+def _is_reuse(new: Statement, name: str, old: Statement, exercise: Exercise) -> bool:
+    """Such as `B, T, F = x.shape` after importing F, or importing the built-in to compare an answer with."""
+    match new.node:
+        case ast.Delete():
+            return True
+        case ast.ImportFrom(module=str(module)):
+            return not old.is_import and module.split(".")[0] in LIBRARIES
+        case ast.Assign(value=value) if isinstance(value, ast.Lambda | ast.Name) or name in new.reads:
+            return False  # another function, or this one wrapped
+        case ast.Assign() if name in exercise.defines:
+            return False
+        case ast.Assign() | ast.AnnAssign() | ast.For() | ast.With():
+            return old.is_import or isinstance(old.node, DEFINITIONS)
+    return False
