@@ -10,11 +10,15 @@ def table(length: int, d_model: int, base: float = 10000.0) -> np.ndarray:
 
 
 class PositionalEncoding(nn.Module):
+    """Refuses what a stored table would, so that as a stand-in it hides no wrong constructor argument."""
+
     def __init__(self, d_model: int, max_len: int = 5000) -> None:
         super().__init__()
-        self.max_len = max_len
+        self.d_model, self.max_len = d_model, max_len
 
     def forward(self, x: Tensor) -> Tensor:
         if x.size(1) > self.max_len:
             raise ValueError(f"The input has {x.size(1)} positions, and max_len is {self.max_len}.")
+        if x.size(2) != self.d_model:
+            raise ValueError(f"The input has {x.size(2)} features, and the encoding's d_model is {self.d_model}.")
         return x + torch.from_numpy(table(x.size(1), x.size(2))).to(x)
