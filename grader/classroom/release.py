@@ -10,6 +10,7 @@ import os
 import shutil
 import subprocess
 import sys
+import sysconfig
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -108,7 +109,8 @@ class Release:
         staged, name = self.folder / STAGING / track, f"release/{track}"
         command = [sys.executable, "-m", "nbgrader", "generate_assignment", track, "--force"]
         command += [f"--CourseDirectory.release_directory={STAGING}", f"--CourseDirectory.root={self.folder}"]
-        environment = os.environ | {"PYTHONPATH": python_path(), "PYTHONUTF8": "1"}
+        programs = os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])  # nbgrader runs `alembic`
+        environment = os.environ | {"PATH": programs, "PYTHONPATH": python_path(), "PYTHONUTF8": "1"}
         try:
             run = subprocess.run(command, cwd=self.folder, env=environment, capture_output=True, encoding="utf-8")
             if run.returncode:
