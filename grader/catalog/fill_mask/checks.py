@@ -49,6 +49,9 @@ def prepare(folder: Path) -> None:
     )
     torch.manual_seed(0)
     model, chance, texts = BertForMaskedLM(config).eval(), random.Random(0), {}
+    # Only whole words are likely, so that a fault with other tokens shows in its own check and in no other.
+    others = [id for tokens in VOCABULARIES.values() for id, token in enumerate(tokens) if token not in WORDS]
+    model.cls.predictions.bias.data[others] = model.cls.predictions.decoder.bias.data[others] = -10.0
     model.save_pretrained(folder)
     for style, (mask, pattern) in STYLES.items():
         tokenizer = _tokenizer(mask)
