@@ -77,7 +77,7 @@ class Report(Struct, kw_only=True):
     max_score: float
     passed: bool
     exercises: list[ExerciseResult]
-    confined: bool | None = None  # None: no code had to run
+    confined: bool | None = None  # None: no child process ran
     late: bool = False
     pass_mark: float | None = None  # percent, where an exam or its settings give one
     reached_pass_mark: bool | None = None

@@ -87,7 +87,7 @@ def run(root: Path) -> None:
             results.append(settings.weigh(result))
             report = engine.report(results, options)
             whole = len(results) == len(exercises) and not report.grader_failed
-            output = words.conditions(report) + (f" {words.UNCONFINED}" if report.confined is False else "")
+            output = words.conditions(report)
             summary = {
                 "score": report.score,
                 "output": output if whole else UNGRADED,

@@ -34,7 +34,8 @@ def clock(seconds_left: float) -> str:
 
 def conditions(report: Report) -> str:
     ran = any(check.kind == "device" for result in report.exercises for check in result.checks)
-    return f"Seed {report.seed}." + (f" GPU checks ran on {DEVICES[report.device]}." if ran else "")
+    device = f" GPU checks ran on {DEVICES[report.device]}." if ran else ""
+    return f"Seed {report.seed}.{device}{' The code ran unconfined.' if report.confined is False else ''}"
 
 
 def standing(report: Report) -> str:

@@ -54,7 +54,7 @@ def check(id: str, namespace: Namespace, seed: int | None, verbose: bool, points
     if result.status == "missing":
         result = exercise.zero("missing", f"`{exercise.defines[0]}` isn't defined.", "Run the answer cell first.")
     result = rescaled(exam.concealed(result) if sitting else result, points or exercise.points)
-    _show(Report.of([result], seed, in_process.device(), confined=False), verbose)
+    _show(Report.of([result], seed, in_process.device(), confined=None), verbose)
     return float(result.score)
 
 

@@ -77,3 +77,11 @@ def test_the_graders_own_code_earns_nothing(grade, source):
 def test_a_check_left_in_the_answer_is_harmless(grade):
     source = "from grader import check\n" + solution("head_reshape") + "\ncheck('head_reshape')\n"
     assert grade("head_reshape", source).status == "passed"
+
+
+def test_without_landlock_grading_works_and_says_so(tmp_path):
+    kernel_without_it = "class LandlockError(Exception): pass\ndef get_abi_version(): raise LandlockError"
+    write(tmp_path, {"site/py_landlock.py": kernel_without_it, "in/ann/attention.py": solution("attention")})
+    run = command("class", "in", "--out", "out", cwd=tmp_path, PYTHONPATH=f"{tmp_path / 'site'}:{ROOT}")
+    assert run.returncode == 0 and "1 passed" in run.stdout and "not fully confined" in run.stdout
+    assert "unconfined" in (tmp_path / "out/students/ann/report.html").read_text(encoding="utf-8")
