@@ -121,10 +121,8 @@ def nbgrader(folder):
 
 
 def scale(folder):
-    """One exercise of each whole notebook: whatever grows with the class then stands out more."""
-    grade = [*GRADE, "class", "-e", "attention"]
     (small, low), (large, high) = (
-        seconds_and_peak([*grade, _class_of(folder / str(size), size), "--out", f"out{size}"], folder, 0.25)
+        seconds_and_peak([*GRADE, "class", _class_of(folder / str(size), size), "--out", f"out{size}"], folder, 1)
         for size in (100, 1000)
     )
     show("a student, in a class of 1,000", large / 1000, small / 100, "in 100", "level")
