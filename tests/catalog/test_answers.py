@@ -22,3 +22,8 @@ def test_a_wrong_answer_fails_under_its_name(grade, id, answer):
     assert result.mistakes[:1] == ([] if answer["mistake"] == "other" else [answer["mistake"]]), result_text(result)
     if answer.get("gpu_only"):
         assert result.score >= 0.7 * result.max_score
+
+
+def test_a_result_that_is_one_number_gets_no_name_by_coincidence(grade):
+    source = next(a["source"] for id, a in answers("wrong") if (id, a["name"]) == ("permutation", "first-sample"))
+    assert {tuple(grade("permutation", source, seed=seed).mistakes) for seed in range(30)} == {()}

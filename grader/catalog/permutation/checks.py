@@ -68,6 +68,7 @@ measure = Measurement(
     prefix="sensitivity",
 )
 SIZE_ONE = [{"B": 1}, {"S": 1}, {"d": 1}]
+DRAWS = [{}, {"B": 4, "S": 8, "d": 7}] * 5  # each gives one number, and two mistakes can share a few by chance
 SPIKES = [{"layer": "weighing", "spike": (at, at, at), "sign": sign} for at in (0, 2, -1) for sign in (1, -1)]
 
 CHECKS = [
@@ -81,7 +82,7 @@ CHECKS = [
     attend.unmodified(weight=0.25),
     attend.device(),
     measure.values("no-positions", "Finds no change in attention without positions", {"positions": 0}),
-    measure.values("positions", "Finds the change in attention with positions", {}, {"B": 4, "S": 8, "d": 7}, weight=4),
+    measure.values("positions", "Finds the change in attention with positions", *DRAWS, weight=4),
     measure.values("anywhere", "Finds the largest change wherever it is, up or down", *SPIKES, weight=2),
     measure.values("unshuffled", "Finds no change when no token moves", {"shuffled": False}, weight=0.25),
     measure.values("learned", "Works on a layer that has parameters", {"layer": "learned"}, weight=0.25),
