@@ -20,6 +20,7 @@ from grader.engine import answering, definitions
 from grader.engine.judging import Judge
 from grader.engine.loader import Loader
 from grader.engine.replies import Reply
+from grader.gpu.simulation import reset_default_device
 from grader.isolation.processes import Ending
 from grader.program import Program
 from grader.results import ExerciseResult
@@ -39,7 +40,7 @@ def run(program: Program, seed: int, labels: Mapping[str, str]) -> ExerciseResul
             loader.labels.update(labels)
             with patch("torch.cuda.is_available", lambda real=gpu == "real": real):
                 answering.answer(loader, answering.prober_for(exercise, loader, seed, files, gpu), replies.append)
-        torch.set_default_device(None)  # the answer may have set one
+        reset_default_device()  # the answer may have set one
         return Judge(exercise, seed, files).judge(replies, Ending("exited"), timeout=0)
 
 
@@ -67,7 +68,7 @@ def _as_in_a_worker(exercise: str) -> Iterator[None]:
         torch.set_default_dtype(torch.float32)
         if torch.get_default_device().type != "cpu":
             stack.callback(torch.set_default_device, torch.get_default_device())
-            torch.set_default_device(None)
+            reset_default_device()
         stack.enter_context(patch.object(torch.jit._state._enabled, "enabled", False))
         stack.enter_context(patch.object(torch, "compile", lambda model=None, **_: model or (lambda inner: inner)))
         if transformers := sys.modules.get("transformers"):

@@ -205,6 +205,12 @@ class SimulatedGPU(TorchFunctionMode):
         return gpu
 
 
+def reset_default_device(device: torch.device | None = None) -> None:
+    torch.set_default_device(device)
+    if device is None:  # torch 2.6 keeps a None here, on which its own get_default_device then fails
+        vars(torch._GLOBAL_DEVICE_CONTEXT).pop("device_context", None)
+
+
 @contextmanager
 def simulated_gpu() -> Iterator[SimulatedGPU]:
     """Import the answer inside this, since it may ask `torch.cuda.is_available()` as it loads."""
@@ -217,7 +223,7 @@ def simulated_gpu() -> Iterator[SimulatedGPU]:
         "synchronize": lambda *_, **__: None,
     }
     with ExitStack() as stack:
-        stack.callback(torch.set_default_device, torch.utils._device.CURRENT_DEVICE)  # the answer may set its own
+        stack.callback(reset_default_device, torch.utils._device.CURRENT_DEVICE)  # the answer may set its own
         stack.enter_context(patch.multiple(torch.cuda, **answers))  # type: ignore[call-overload]
         stack.enter_context(patch.object(torch, "Generator", _Generator))
         yield stack.enter_context(SimulatedGPU())

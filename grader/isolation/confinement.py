@@ -76,6 +76,7 @@ def _file(module: str) -> str | None:
 def confine(scratch: Path, readable: Iterable[Path], cuda: bool) -> None:
     os.chdir(scratch)
     os.environ.update(dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR", "TEMP", "TMP"), str(scratch)))
+    os.environ.setdefault("USER", "student")  # torch asks for a name, and /etc/passwd will be out of reach
     tempfile.tempdir = str(scratch)
     if sys.platform == "linux":
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))

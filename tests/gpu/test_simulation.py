@@ -53,6 +53,12 @@ def test_an_answer_that_sets_the_default_device_passes(grade, id):
     assert {check.status for check in result.checks} == {"passed"}
 
 
+def test_the_default_device_is_the_cpu_again_afterwards():
+    with simulated_gpu():
+        torch.set_default_device("cuda")
+    assert torch.get_default_device().type == torch.ones(1).device.type == "cpu"
+
+
 def test_an_answer_that_picks_the_device_as_it_loads_passes(grade):
     pick = 'import torch\nDEVICE = "cuda" if torch.cuda.is_available() else "cpu"\n'
     assert grade("causal_mask", pick + solution("causal_mask", (".to(Q.device)", ".to(DEVICE)"))).status == "passed"

@@ -47,6 +47,13 @@ def test_a_child_gets_no_secrets(tmp_path):
     assert "token: None" in command("-v", cwd=tmp_path, MY_TOKEN="hunter2").stdout
 
 
+def test_a_child_has_a_user_name_where_the_environment_has_none(tmp_path, monkeypatch):
+    for name in ("USER", "USERNAME"):
+        monkeypatch.delenv(name, raising=False)
+    write(tmp_path, {"attention.py": doing("import getpass; getpass.getuser()")})
+    assert command("attention.py", cwd=tmp_path).returncode == 0
+
+
 def test_a_childs_children_end_with_it(grade):
     spawn = (
         "import os, time\npid = os.fork()\nif not pid:\n    os.setsid()\n    while True: time.sleep(9)\nprint(pid)\n"
