@@ -59,8 +59,8 @@ def commands(folder):
     work = write(folder / "work", {f"{id}.py": solution(id) for id in catalog.exercises()})
     seconds([*GRADE, "init", folder / "stubs"])
     rows = [
-        ("one exercise", ["attention"], work, 0, TORCH, 1.5),
-        ("the core track", ["--track", "core"], work, 0, BERT, 1.5),
+        ("one exercise", ["attention"], work, 0, TORCH, 1.2),
+        ("the core track", ["--track", "core"], work, 0, BERT, 1.2),
         ("all exercises", [], work, 0, BERT, 3),
         ("--help", ["--help"], work, 0, TORCH, 0.2),
         ("list", ["list"], work, 0, TORCH, 0.2),
