@@ -9,7 +9,7 @@ from grader.errors import UsageError
 from grader.program import Program
 from grader.report import words
 from grader.results import ExerciseResult, Report
-from grader.student import exam, progress
+from grader.student import exam, overview, progress, workspace
 from grader.submissions.planning import plan
 from grader.submissions.submission import Submission, is_work
 
@@ -45,7 +45,9 @@ class Practice:
     def next_step(self, report: Report) -> str:
         if self.exam:
             return f"{words.clock(self.exam.seconds_left)}. When you are done, run `grade exam submit`."
-        return words.next_step(report)
+        if report.passed or self.workspace.resolve() in (Path().resolve(), workspace.default().resolve()):
+            return words.next_step(report)
+        return f"`cd {overview.typed(self.workspace)}`. {words.next_step(report)}"  # its commands name no folder
 
     def passing_programs(self) -> tuple[list[Program], list[str]]:
         """The code of the exercises that pass, with any stand-ins, and the ids of those that don't."""

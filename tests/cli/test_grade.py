@@ -37,6 +37,19 @@ def test_the_report_has_rows_details_a_total_and_a_next_step(graded):
     assert max(map(len, run.stdout.splitlines())) <= 80
 
 
+@pytest.mark.parametrize(
+    ("target", "step"),
+    [
+        ("my work", 'Next: `cd "my work"`. Open attention.py'),
+        ("my work/attention.py", 'Next: `cd "my work"`. Open attention.py'),
+        ("exercises", "Next: Open attention.py"),
+    ],
+)
+def test_the_next_step_leads_to_the_folder_that_was_graded(tmp_path, target, step):
+    write(tmp_path, dict.fromkeys(["my work/attention.py", "exercises/attention.py"], catalog.get("attention").stub))
+    assert step in flat(command(target, cwd=tmp_path).stdout)
+
+
 def test_json_follows_the_interface(graded):
     report = json.loads((graded[0] / "r.json").read_text(encoding="utf-8"))
     assert [report[key] for key in ("format", "seed", "device", "max_score", "passed")] == [
